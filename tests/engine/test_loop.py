@@ -116,3 +116,20 @@ def test_offline_rounds_deploy_a_fixed_model_and_then_train_on_the_whole_log(tmp
     assert two.regret < one.regret
     last_step = (tmp_path / "two" / "steps.jsonl").read_text().splitlines()[-1]
     assert f'"updates": {13 + 25}' in last_step
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_answering_follows_the_weights_from_step_to_step(examples, tiny_bert, precision):
+    block = {"use": "transformers", "model": str(tiny_bert), "precision": precision}
+    loop = loop_of(examples[:32], backbone=block, user=Scripted([1] * 32))
+    encoded = loop.backbone.encode([examples[0].question])
+
+    def scores(gradients):
+        with torch.set_grad_enabled(gradients):
+            return loop.backbone.score(encoded).log_probs.detach().clamp(min=-100)
+
+    for _ in range(2):
+        before = scores(gradients=False)
+        loop.step()
+        learning = scores(gradients=True)
+        assert (scores(gradients=False) - learning).abs().max() < 0.02 * (before - learning).abs().max()

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from transformers import AttentionInterface
 
+from qabandit.backbones.transformers.hardware import has_bfloat16
+
 PACKED_ATTENTION = "qabandit_packed"
 
 # oneDNN compiles a kernel for each shape and keeps 1,024 of them. Windows of every length would not fit.
@@ -64,7 +66,7 @@ class _OnCpu(torch.autograd.Function):
             if 0 <= reach < len(mixed):
                 places = torch.arange(scores.shape[1])
                 scores.masked_fill_((places[:, None] - places).abs() > reach, lowest)
-            weights = torch.softmax(scores, -1, out=scores)
+            weights = _softmax(scores)
             _unpad(weights.bmm(values), into=mixed)
             if any(ctx.needs_input_grad):
                 kept += [queries, keys, values, weights]
@@ -86,6 +88,13 @@ class _OnCpu(torch.autograd.Function):
             _unpad(to_scores.mT.bmm(queries), into=to_key)
             _unpad(weights.mT.bmm(incoming), into=to_value)
         return *gradients, None, None
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    """In bfloat16, oneDNN's is up to twice as fast as torch's own, with the copies there and back."""
+    if scores.dtype == torch.bfloat16 and has_bfloat16(scores.device):
+        return scores.to_mkldnn().softmax(-1).to_dense()
+    return torch.softmax(scores, -1, out=scores)
 
 
 def _padded(states: Tensor) -> Tensor:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from qabandit.backbones.transformers.attention import PACKED_ATTENTION, Pack
 from qabandit.backbones.transformers.hardware import has_onednn
+from qabandit.backbones.transformers.linear import use_onednn
 from qabandit.backbones.transformers.windows import Window
 from qabandit.core.spans import to_device
 
@@ -70,9 +71,7 @@ class Packed(Padded):
         self.first_position = first_position(model)
         model.set_attn_implementation(PACKED_ATTENTION)
         if has_onednn(self.device):
-            for module in model.base_model.modules():
-                if type(module) is nn.Linear:
-                    module.__class__ = _ConvolvedLinear
+            use_onednn(model.base_model)
 
     def __call__(self, windows: Sequence[Window]) -> Tensor:
         lengths = [len(window.ids) for window in windows]
@@ -85,19 +84,3 @@ class Packed(Padded):
         pack = Pack(lengths, to_device([0, *accumulate(lengths)], self.device, torch.int32))
         position_ids = to_device(positions[None] + self.first_position, self.device)
         return self._run(ids[None], types[None], position_ids=position_ids, pack=pack)[:, 0, :total]
-
-
-class _ConvolvedLinear(nn.Linear):
-    """The same layer as a 1x1 convolution, which torch hands to oneDNN.
-
-    Its float32 matrix products go to MKL, which on AMD processors runs at half the speed. In bfloat16 this only
-    gains in the forward pass.
-    """
-
-    def forward(self, input: Tensor) -> Tensor:
-        if input.dtype != torch.float32 and torch.is_grad_enabled():
-            return super().forward(input)
-        # On one thread, torch uses oneDNN from 16 images on. The channels come last, so nothing is copied.
-        images = input.reshape(16, -1, 1, self.in_features).permute(0, 3, 1, 2)
-        output = nn.functional.conv2d(images, self.weight[:, :, None, None], self.bias)
-        return output.permute(0, 2, 3, 1).reshape(*input.shape[:-1], self.out_features)

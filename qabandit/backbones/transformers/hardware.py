@@ -1,6 +1,7 @@
 """Fit a model to the machine: its device, its precision and how its work is divided."""
 
 import copy
+from functools import cache
 from typing import Any
 
 import torch
@@ -23,10 +24,11 @@ def pick_device(name: str) -> torch.device:
 def pick_dtype(name: str, device: torch.device) -> torch.dtype:
     if name != "auto":
         return {"bfloat16": torch.bfloat16, "float32": torch.float32}[name]
-    return torch.bfloat16 if _has_bfloat16(device) else torch.float32
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+@cache
+def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return has_onednn(device) and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
