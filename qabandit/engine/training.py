@@ -21,9 +21,10 @@ from qabandit.engine.evaluation import Judge, Measurement
 from qabandit.engine.loop import Loop
 from qabandit.engine.material import Material
 from qabandit.engine.optimiser import load_weights
+from qabandit.engine.sharing import scores_name, shared_file, weights_name
 from qabandit.engine.streams import RecordedStream, SimulatedStream, Stream
 from qabandit.engine.supervised import Supervised
-from qabandit.engine.warm_start import shared_weights, warm_start_loop
+from qabandit.engine.warm_start import warm_start_loop
 from qabandit.recipe.schema import Recipe
 from qabandit.runs.files import read_lines
 from qabandit.runs.folder import CHECKPOINT, INTERACTIONS, METRICS, STEPS
@@ -64,7 +65,9 @@ class Training:
         del saved
         for tracker in self.trackers:
             tracker.start(self.writer.path, self.recipe.model_dump(mode="json"), self.loop.steps)
-        self._evaluate_if_due()
+        if self.latest is None:
+            self._measure_start(warm_starts)
+        self._evaluate_if_due()  # A checkpoint may have been taken in the middle of one.
         while not self.loop.done:
             self._feedback_step()
             self._evaluate_if_due()
@@ -75,7 +78,7 @@ class Training:
     def _warm_start(self, state: dict[str, Any] | None, cache: Path | None) -> None:
         assert self.recipe.warm_start
         examples = self.material.warm_start
-        with shared_weights(cache, self.recipe, examples, self.stop) as shared:
+        with shared_file(cache, weights_name(self.recipe, self.material), self.stop) as shared:
             if shared and shared.exists():
                 load_weights(self.backbone, checkpoints.load(shared))
                 return
@@ -123,18 +126,29 @@ class Training:
         if "rating" in step.values:
             self.progress.rating(step.values["rating"])
 
+    def _measure_start(self, cache: Path | None) -> None:
+        with shared_file(cache, scores_name(self.recipe, self.material), self.stop) as shared:
+            measured: Any = checkpoints.load(shared) if shared and shared.exists() else self._measure()
+            if shared and not shared.exists():
+                checkpoints.save(shared, measured)
+        self.initial = measured
+        self._add_point(measured)
+
     def _evaluate_if_due(self) -> None:
         loop, every = self.loop, self.recipe.evaluation.every or 1
         position, updates = self.measured_at
         at_a_point = loop.position // every > position // every and not loop.replaying
-        if self.latest and not at_a_point and not (loop.done and self.measured_at != (loop.position, loop.updates)):
-            return
-        if self.latest is None or loop.updates != updates:
-            with self._timed("evaluation"):
-                self.latest = self.judge.measure(self.backbone, self._advance_evaluation)
-        self.initial = self.initial or self.latest
-        self.measured_at = (loop.position, loop.updates)
-        point = {name: value for name, value in self.latest["scores"].items() if isinstance(value, float)}
+        if at_a_point or (loop.done and self.measured_at != (loop.position, loop.updates)):
+            self._add_point(self.latest if self.latest and loop.updates == updates else self._measure())
+
+    def _measure(self) -> Measurement:
+        with self._timed("evaluation"):
+            return self.judge.measure(self.backbone, self._advance_evaluation)
+
+    def _add_point(self, measured: Measurement) -> None:
+        loop = self.loop
+        self.latest, self.measured_at = measured, (loop.position, loop.updates)
+        point = {name: value for name, value in measured["scores"].items() if isinstance(value, float)}
         if loop.position and loop.stream.regret is not None:
             point["regret"] = loop.stream.regret / loop.position
         self._record(METRICS, {"interactions": loop.position, "updates": loop.updates, **point})

@@ -124,9 +124,17 @@ def test_a_sweep_runs_each_cell_once_and_each_warm_start_once(sweep, work):
     alone = [sys.executable, "-m", "qabandit", "run", borrower / "recipe.yaml", "trackers=[]", "--out", "alone"]
     subprocess.run(alone, env=os.environ | {"OMP_NUM_THREADS": starts(work)[0]["threads"]}, check=True)
     assert log_of(work / "alone") == log_of(borrower)
+    for name in ("metrics.jsonl", "answers.jsonl"):
+        assert (work / "alone" / name).read_text() == (borrower / name).read_text()
 
     status, _, said = sweep()
     assert status == 0 and "0 to run and 4 finished" in said and len(starts(work)) == 4
+
+
+def test_cells_share_their_initial_scores_only_if_they_ask_the_same_questions(sweep, work):
+    sweep("seed=0", "sweep.evaluation.questions=[2,3]", "--launcher", "here")
+    assert [cell.summary().initial["questions"] for cell in listed(work)] == [2, 3, 2, 3]
+    assert [len(list(work.glob(f"sweeps/grid/warm-starts/*/*.{kind}"))) for kind in ("pt", "scores")] == [1, 2]
 
 
 def test_a_failed_cell_stops_no_other_and_continues_next_time(sweep, work):
