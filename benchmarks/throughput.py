@@ -3,7 +3,8 @@
     python benchmarks/throughput.py YARDSTICK.py DATA [--cases PATTERN] [--repeats N]
 
 DATA is a folder with `squad/train.jsonl.gz` and `duorc/all.jsonl.gz`. Both sides get the same questions in the same
-batches of 16. The yardstick's clock leaves out tokenising and its first batch; qabandit's leaves out neither.
+batches of 16. Both clocks start after one batch, except that of `evaluate`. Only qabandit's includes tokenising.
+The last column takes qabandit's rate from `summary.json` instead, which includes the first batch.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from statistics import median
+from typing import Any, NamedTuple
 
 from qabandit.api import Example
 from qabandit.backbones.options import PLAIN_ENCODER, READER
@@ -25,6 +27,7 @@ from qabandit.core.randomness import generator, shuffled
 from qabandit.registry.blocks import resolve
 
 BATCH = 16
+CLOCK = Path(__file__).with_name("clock.py")
 FILES = {"squad": "squad/train.jsonl.gz", "duorc": "duorc/all.jsonl.gz"}
 
 # The yardstick has no float32 switch, so it runs with its test for bfloat16 hardware answered in the negative.
@@ -32,6 +35,11 @@ IN_FLOAT32 = (
     "import runpy, sys; main = runpy.run_path(sys.argv.pop(1))['main'];"
     "main.__globals__['has_bfloat16'] = lambda: False; main()"
 )
+
+
+class Rates(NamedTuple):
+    after_first_batch: float
+    whole: float
 
 
 @dataclass(frozen=True)
@@ -49,12 +57,12 @@ class Case:
 
 
 CASES = [
-    Case("MiniLM", "squad", 384, styles=("tuned", "paper")),
+    Case("MiniLM", "squad", 256, styles=("tuned", "paper")),
     Case("MiniLM", "duorc", 48),
-    Case("DistilBERT", "squad", 160, styles=("tuned", "paper")),
+    Case("DistilBERT", "squad", 112, styles=("tuned", "paper")),
     Case("DistilBERT", "duorc", 32),
     Case("MiniLM", "squad", 1024, tasks=("evaluate", "log")),
-    Case("DistilBERT", "squad", 256, tasks=("evaluate",)),
+    Case("DistilBERT", "squad", 384, tasks=("evaluate",)),
     Case("MiniLM", "squad", 96, precision="float32"),
 ]
 
@@ -97,35 +105,51 @@ def time_yardstick(script: Path, case: Case, style: str, model: Path, data: Path
     return last_json(*start, model, data, *flags)["questions_per_second"]
 
 
-def time_qabandit(case: Case, task: str, model: Path, domain: Path) -> float:
+def time_qabandit(case: Case, task: str, model: Path, domain: Path) -> Rates:
     settings = ["--model", model, f"backbone.precision={case.precision}"]
     if task == "evaluate":
         scored = last_json("-m", "qabandit", "evaluate", domain / "train.jsonl.gz", "--json", *settings)
-        return scored["questions_per_second"]
+        return Rates(scored["questions_per_second"], scored["questions_per_second"])
     # With no rating to replay, the offline learner does its logging pass alone.
     silent = ["--learner", "offline-ips", "reward={use: noisy-user, silence: 1}"]
     settings += silent if task == "log" else ["--learner", "online"]
+    settings += [f"plugins=[{CLOCK}]", "trackers=[clock]", "evaluation.every=1000000", "report.write=false"]
     with tempfile.TemporaryDirectory() as out:
-        last_json("-m", "qabandit", "simulate", "--domain", domain, "--out", out, "report.write=false", *settings)
-        return float(json.loads(Path(out, "summary.json").read_text())["questions_per_second"])
+        last_json("-m", "qabandit", "simulate", "--domain", domain, "--out", out, *settings)
+        summary = json.loads(Path(out, "summary.json").read_text())
+        return Rates(float(Path(out, "rate.txt").read_text()), summary["questions_per_second"])
 
 
-def measure(case: Case, options: argparse.Namespace, model: Path, scratch: Path) -> dict[str, list[float]]:
+def measure(case: Case, options: argparse.Namespace, model: Path, scratch: Path) -> dict[str, list[Any]]:
     """The rates of each task and each style. Each repeat takes other questions."""
     dataset = resolve("dataset", {"use": "files", "path": options.data / FILES[case.data]}).build()
     examples = [example for example in dataset.load("test").examples if example.gold.spans]
-    rates: dict[str, list[float]] = {name: [] for name in case.tasks + case.styles}
+    rates: dict[str, list[Any]] = {name: [] for name in case.tasks + case.styles}
     for repeat in range(options.repeats):
         *pool, spare = shuffled(examples, generator(repeat, "benchmark"))
-        chosen = pool[: case.questions * options.scale]
+        timed = case.questions * options.scale
+        chosen = pool[: BATCH + timed]
         write_rows(scratch / "train.jsonl.gz", chosen)
         write_rows(scratch / "dev.jsonl.gz", [spare])
-        in_order = write_rows(scratch / "yardstick.gz", pool[-BATCH:] + shuffled(chosen, generator(0, "order")))
+        in_order = write_rows(scratch / "yardstick.gz", shuffled(chosen, generator(0, "order")))
         for style in case.styles:
-            rates[style].append(time_yardstick(options.yardstick, case, style, model, in_order, len(chosen)))
+            rates[style].append(time_yardstick(options.yardstick, case, style, model, in_order, timed))
         for task in case.tasks:
             rates[task].append(time_qabandit(case, task, model, scratch))
     return rates
+
+
+def row(name: str, style: str, ours: list[Rates], theirs: list[float]) -> str:
+    pairs = list(zip(ours, theirs, strict=True))
+    ratios = [mine.after_first_batch / other for mine, other in pairs]
+    cells = [
+        name,
+        f"{median(mine.after_first_batch for mine in ours):.1f}",
+        f"`{style}` {median(theirs):.1f}",
+        f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+        f"{median(mine.whole / other for mine, other in pairs):.2f}",
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
@@ -140,17 +164,14 @@ def main() -> None:
     options = parser.parse_args()
 
     print(f"{os.cpu_count()} cores. Medians of {options.repeats}, and the range of the ratio.\n")
-    print("| Case | qabandit | Yardstick | Ratio |\n|---|---|---|---|")
+    print("| Case | qabandit | Yardstick | Ratio | With the first batch |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for case in (case for case in CASES if re.search(options.cases, str(case))):
             model = with_answer_head(getattr(options, case.model.lower()), Path(scratch, case.model))
             rates = measure(case, options, model, Path(scratch))
             for task, style in product(case.tasks, case.styles):
                 name = str(case).replace(case.tasks[0], task)
-                ours, theirs = rates[task], rates[style]
-                ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
-                spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-                print(f"| {name} | {median(ours):.1f} | `{style}` {median(theirs):.1f} | {spread} |", flush=True)
+                print(row(name, style, rates[task], rates[style]), flush=True)
 
 
 if __name__ == "__main__":
