@@ -75,6 +75,11 @@ class Backbone(ABC, Generic[OptionsT]):
         """What `score` runs: `module`, or a copy in lower precision that the engine refreshes after each step."""
         return self.module
 
+    @property
+    def small_weights(self) -> Sequence[torch.Tensor]:
+        """The weights of `module` that are too few to overfit, which a learner's `boost` moves faster than the rest."""
+        return ()
+
     @abstractmethod
     def encode(self, questions: Sequence[Question]) -> list[Encoded]:
         """Tokenise."""

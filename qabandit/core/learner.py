@@ -75,6 +75,8 @@ class Learner(Stateful, ABC, Generic[OptionsT]):
     """Fill in `Rated.starting`, at the cost of one more forward pass."""
     learns_live: bool = True
     """Take a step on each fresh batch. If False, all learning comes from `replay`."""
+    boost: float = 1.0
+    """The learning rate of the backbone's `small_weights`, as a multiple of that of the rest."""
 
     def __init__(self, options: OptionsT, setting: Setting) -> None:
         self.options = options

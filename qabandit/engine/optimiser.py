@@ -1,5 +1,6 @@
 """Fused AdamW on float32 master weights, fed by the gradients of the backbone's working copy."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,15 +13,18 @@ from qabandit.core.learner import LearnerOptions
 
 
 class Optimiser:
-    def __init__(self, backbone: Backbone[Any], options: LearnerOptions) -> None:
+    def __init__(self, backbone: Backbone[Any], options: LearnerOptions, boost: float) -> None:
         self.backbone, self.clip = backbone, options.clip
         self.masters = [weight for weight in backbone.module.parameters() if weight.requires_grad]
         self.working = [weight for weight in backbone.working_module.parameters() if weight.requires_grad]
-        groups = [
-            {"params": [weight for weight in self.masters if weight.ndim > 1], "weight_decay": options.weight_decay},
-            {"params": [weight for weight in self.masters if weight.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self.adamw = torch.optim.AdamW([group for group in groups if group["params"]], fused=True)
+        small = set(backbone.small_weights)
+        alike: dict[tuple[bool, float], list[Tensor]] = defaultdict(list)
+        for weight in self.masters:
+            alike[weight.ndim <= 1, boost if weight in small else 1].append(weight)
+        kinds, decay = sorted(alike), options.weight_decay
+        groups = [{"params": alike[flat, multiple], "weight_decay": 0.0 if flat else decay} for flat, multiple in kinds]
+        self.adamw = torch.optim.AdamW(groups, fused=True)
+        self.multiples = [multiple for _, multiple in kinds]
         # Kept from step to step, since fresh memory is slow to touch.
         self.sums = [torch.empty_like(weight) for weight in self.masters]
 
@@ -50,8 +54,8 @@ class Optimiser:
             raise Diverged("The loss or its gradient is NaN or infinite. That step was not taken.")
         if self.clip:
             torch.nn.utils.clip_grads_with_norm_(self.masters, self.clip, norm)
-        for group in self.adamw.param_groups:
-            group["lr"] = learning_rate
+        for group, multiple in zip(self.adamw.param_groups, self.multiples, strict=True):
+            group["lr"] = learning_rate * multiple
         self.adamw.step()
         self.adamw.zero_grad()
         _copy(self.masters, self.working)

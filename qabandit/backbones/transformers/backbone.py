@@ -53,6 +53,12 @@ class TransformersBackbone(Backbone[TransformersOptions]):
         working: torch.nn.Module = self.forward.model
         return working
 
+    @property
+    def small_weights(self) -> Sequence[Tensor]:
+        """Biases, layer norms, segment embeddings and the answer head. Partial tuning has a higher rate already."""
+        weights = self.module.parameters() if self.options.tune == "all" else ()
+        return [weight for weight in weights if weight.ndim == 1 or len(weight) <= 2]
+
     def encode(self, questions: Sequence[Question]) -> list[Encoded]:
         return self.windower.encode(questions)
 
