@@ -12,9 +12,11 @@ from math import sqrt
 SURPRISE = 0.08
 
 # In standard errors. The test for any signal is strict, because it is repeated after every batch.
-CAUTION = 1.5
+CAUTION = 1.0
 PROOF = 3.5
 
+# The estimate is the lowest of many bounds, and among short tails some are low by luck.
+SHORTEST_SHARE = 0.1
 TAIL_SIZES = [round(8 * 1.25**power) for power in range(50)]
 
 
@@ -24,7 +26,8 @@ def error_rate(pairs: Iterable[tuple[float, float]]) -> float | None:
     tails = _tails(ratings) + _tails([1 - rating for rating in reversed(ratings)])
     if all(_upper_bound(*tail, PROOF) >= 0.5 for tail in tails):
         return None
-    surprises = min(_upper_bound(*tail, CAUTION) for tail in tails)
+    shortest = SHORTEST_SHARE * len(ratings)
+    surprises = min(_upper_bound(count, size, CAUTION) for count, size in tails if size >= shortest)
     return max((surprises - SURPRISE) / (1 - 2 * SURPRISE), 0.0)
 
 

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 MEMORY = 4000
 BATCHES_BETWEEN_REPLAYS = 10
 CANDIDATES = 12
+# Adam's first steps rest on few gradients, so the linear schedule rises to its peak over this share of the run.
+WARM_UP = 0.05
 
 
 class LikelihoodOptions(LearnerOptions):
@@ -31,7 +33,9 @@ class LikelihoodOptions(LearnerOptions):
     """Learn while answering. By default true in a simulation, and false on a real log."""
     epochs: int = Field(3, ge=1)
     """Passes over the whole log, when not `live`."""
-    replay: float = Field(0.4, ge=0)
+    boost: float = Field(15.0, gt=0)
+    """The learning rate of the model's biases, layer norms and answer head, as a multiple of that of the rest."""
+    replay: float = Field(0.0, ge=0)
     """Earlier ratings to train on again for each fresh question, when `live`."""
     blame: float = Field(0.5, gt=0, le=1)
     """The weight of a wrong answer. Below 1, since it often shares its start or its end with the right one."""
@@ -40,11 +44,12 @@ class LikelihoodOptions(LearnerOptions):
 
 
 class Likelihood(Learner[LikelihoodOptions]):
-    rate_multiple = 2.0
+    rate_multiple = 1.5
 
     def __init__(self, options: LikelihoodOptions, setting: Setting) -> None:
         super().__init__(options, setting)
         self.learns_live = not setting.recorded if options.live is None else options.live
+        self.boost = options.boost
         self.recent: deque[tuple[float, float]] = deque(maxlen=MEMORY)
         self.seen = self.rated = 0
         self.praise = 0.0
@@ -85,13 +90,14 @@ class Likelihood(Learner[LikelihoodOptions]):
 
     def step_size(self, progress: float, replaying: bool) -> float:
         """Adam takes steps of one size whatever a batch tells it, so they shrink where there is less to learn."""
-        signal = (1 - 2 * self.error) ** 2
+        signal = (1 - 2 * self.error) ** (2 if self.known_error is None else 1)
         if self.learns_live and self.rated:
             progress = self.seen / self.setting.interactions
             heard = math.sqrt(self.rated / self.seen)
             room_to_improve = min(2 * (1 - self.praise / self.rated), 1)
             signal *= heard * room_to_improve
-        return super().step_size(progress, replaying) * signal
+        rising = min(0.1 + 0.9 * progress / WARM_UP, 1) if self.options.schedule == "linear" else 1
+        return super().step_size(progress, replaying) * rising * signal
 
     def replay_points(self) -> Sequence[int]:
         total, gap = self.setting.interactions, BATCHES_BETWEEN_REPLAYS * self.options.batch_size

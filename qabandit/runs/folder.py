@@ -50,6 +50,8 @@ class RunFolder:
     def recipe(self) -> dict[str, Any]:
         """The resolved recipe as a plain mapping, so that it opens without its plugins or its data."""
         recipe: dict[str, Any] = YAML(typ="safe", pure=True).load(self.path / RECIPE)
+        if recipe["learner"]["use"] == "likelihood":
+            recipe["learner"].setdefault("boost", 1.0)  # Version 0.1.0 had one rate for all weights.
         return recipe
 
     def metrics(self) -> Iterator[dict[str, Any]]:

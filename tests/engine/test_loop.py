@@ -20,8 +20,8 @@ def examples():
     return resolve("dataset", "demo").build().load("train").examples[:160]
 
 
-def loop_of(examples, learner="online", backbone="lexical", user=None):
-    block = resolve("learner", {"use": learner, "learning_rate": 0.03})
+def loop_of(examples, learner="online", backbone="lexical", user=None, **options):
+    block = resolve("learner", {"use": learner, "learning_rate": 0.03, **options})
     stream = SimulatedStream(examples, user or resolve("reward", "f1").build(), seed=0)
     model = build_backbone(resolve("backbone", backbone))
     return Loop(model, block.build(Setting(len(examples), recorded=False)), stream, seed=0)
@@ -133,3 +133,19 @@ def test_answering_follows_the_weights_from_step_to_step(examples, tiny_bert, pr
         loop.step()
         learning = scores(gradients=True)
         assert (scores(gradients=False) - learning).abs().max() < 0.02 * (before - learning).abs().max()
+
+
+@pytest.mark.parametrize(("tune", "multiple"), [("all", 15), ("bias", 1)])
+def test_a_boost_moves_only_the_small_weights_faster(examples, tiny_bert, tune, multiple):
+    def first_moves(boost):
+        backbone = {"use": "transformers", "model": str(tiny_bert), "precision": "float32", "tune": tune}
+        loop = loop_of(examples, "likelihood", backbone, boost=boost, weight_decay=0)
+        before = {name: weight.clone() for name, weight in loop.backbone.module.state_dict().items()}
+        loop.step()
+        return {name: weight - before[name] for name, weight in loop.backbone.module.state_dict().items()}
+
+    plain, boosted = first_moves(1), first_moves(15)
+    for name, move in plain.items():
+        small = any(part in name for part in ("bias", "LayerNorm", "token_type", "qa_outputs"))
+        torch.testing.assert_close(boosted[name], move * (multiple if small else 1), atol=1e-5, rtol=1e-3)
+    assert plain["qa_outputs.weight"].abs().max() > 1e-4

@@ -50,7 +50,7 @@ def test_noise_and_silence_do_no_harm(tmp_path, user):
 
 @pytest.mark.parametrize(
     ("given", "error", "share"),
-    [([0, 1], 0, 1), ([0, 1], 0.25, 0.25), ([0, 1, *[None] * 6], 0, 0.5), ([0, *[1] * 9], 0, 0.2)],
+    [([0, 1], 0, 1), ([0, 1], 0.25, 0.5), ([0, 1, *[None] * 6], 0, 0.5), ([0, *[1] * 9], 0, 0.2)],
     ids=["clean", "noisy", "silent", "already good"],
 )
 def test_steps_shrink_where_there_is_less_to_learn(given, error, share):
@@ -58,3 +58,9 @@ def test_steps_shrink_where_there_is_less_to_learn(given, error, share):
     learner = block.build(Setting(100, recorded=False))
     learner.observe([Interaction("0", Question("q", "?", "a"), NO_ANSWER, rating, -1.0) for rating in given])
     assert learner.step_size(0, replaying=False) == pytest.approx(share)
+
+
+def test_the_linear_schedule_rises_and_then_falls():
+    learner = resolve("learner", {"use": "likelihood", "error_rate": 0}).build(Setting(100, recorded=True))
+    sizes = [learner.step_size(progress, replaying=True) for progress in (0, 0.05, 0.5, 1)]
+    assert sizes == pytest.approx([0.1, 0.95, 0.5, 0])
