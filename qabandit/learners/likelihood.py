@@ -31,7 +31,7 @@ class LikelihoodOptions(LearnerOptions):
     """Scale a step's gradient down to this norm."""
     live: bool | None = None
     """Learn while answering. By default true in a simulation, and false on a real log."""
-    epochs: int = Field(3, ge=1)
+    epochs: int = Field(2, ge=1)
     """Passes over the whole log, when not `live`."""
     boost: float = Field(15.0, gt=0)
     """The learning rate of the model's biases, layer norms and answer head, as a multiple of that of the rest."""

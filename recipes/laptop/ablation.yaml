@@ -1,14 +1,17 @@
-# The default learner without each of its parts.
+# The default learner with one part changed at a time.
 dataset: {use: files, path: data/squad}
 backbone: {model: cross-encoder/ms-marco-MiniLM-L6-v2}
 warm_start: {examples: 64}
 learner: likelihood
-interactions: 3200
-evaluation: {every: 3200}
+interactions: 1600
+evaluation: {every: 1600}
 sweep:
-  without:
-    replay: {learner.replay: 0}
-    lighter-blame: {learner.blame: 1}
-    clipping: {learner.clip: null}
-    error-estimate: {learner.error_rate: 0, reward: {use: noisy-user, flip: 0.2}}
+  change:
+    none: {learner.boost: 15}
+    no-boost: {learner.boost: 1}
+    full-blame: {learner.blame: 1}
+    no-clipping: {learner.clip: null}
+    replay: {learner.replay: 0.4}
+    noisy: {reward: {use: noisy-user, flip: 0.2}}
+    noisy-and-trusted: {reward: {use: noisy-user, flip: 0.2}, learner.error_rate: 0}
   seed: [0, 1, 2]

@@ -10,3 +10,4 @@ sweep:
   seed: [0, 1, 2]
   exclude:
     - {warm_start.examples: [256, 1024], seed: [1, 2]}
+    - {dataset.path: [data/nq, data/policyqa], seed: [1, 2]}

@@ -8,3 +8,5 @@ sweep:
   dataset.path: [data/squad, data/nq, data/policyqa]
   learner: [online, offline-ips]
   seed: [0, 1, 2]
+  exclude:
+    - {dataset.path: [data/nq, data/policyqa], seed: [1, 2]}
