@@ -3,6 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Generic, Literal, TypeVar
 
@@ -32,12 +33,15 @@ class Split:
     @property
     def fingerprint(self) -> str:
         """Changes with any question, passage or answer, and with their order."""
-        digest = hashlib.sha256()
-        for example in self.examples:
-            question, gold = example.question, example.gold
-            fields = (question.id, question.text, question.context, repr((gold.texts, gold.spans)), "")
-            digest.update("\0".join(fields).encode(errors="replace"))
-        return digest.hexdigest()[:16]
+        pairs = ((example.question, example.gold) for example in self.examples)
+        return fingerprint_of((q.id, q.text, q.context, repr((gold.texts, gold.spans))) for q, gold in pairs)
+
+
+def fingerprint_of(rows: Iterable[Sequence[str]]) -> str:
+    digest = hashlib.sha256()
+    for fields in rows:
+        digest.update("\0".join((*fields, "")).encode(errors="replace"))
+    return digest.hexdigest()[:16]
 
 
 class Dataset(ABC, Generic[OptionsT]):

@@ -1,12 +1,11 @@
 """Feedback logs: our own `interactions.jsonl`, and whatever a deployed system wrote."""
 
-import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from qabandit.core.dataset import Audit
+from qabandit.core.dataset import Audit, fingerprint_of
 from qabandit.core.records import NO_ANSWER, Answer, Interaction, Question
 from qabandit.reading import answers, cells
 from qabandit.reading.columns import LOG, ColumnFinder, plain
@@ -28,11 +27,10 @@ class Log:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with any question, passage, answer, rating or propensity, and with their order."""
-        digest = hashlib.sha256()
-        for item in self.interactions:
-            rest = repr((item.answer.span, item.rating, item.propensity))
-            digest.update("\0".join((item.question.text, item.question.context, item.answer.text, rest, "")).encode())
-        return digest.hexdigest()[:16]
+        return fingerprint_of(
+            (i.question.text, i.question.context, i.answer.text, repr((i.answer.span, i.rating, i.propensity)))
+            for i in self.interactions
+        )
 
 
 def read_log(options: LogOptions) -> Log:

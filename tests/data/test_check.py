@@ -80,3 +80,16 @@ def test_the_text_says_what_is_estimated_and_what_is_synthetic(folder, write):
 def test_an_unknown_option_is_named(folder):
     with pytest.raises(UserError, match="Did you mean 'columns'"):
         check(folder, "colums.answer=a")
+
+
+def test_a_dataset_from_a_plugin_file_is_checked(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from qabandit.api import Component, Dataset, Example, Gold, Options, Question, Span, Split, hookimpl\n"
+        "class Mine(Dataset):\n"
+        "    def load(self, part):\n"
+        "        return Split([Example(Question(part, 'Who?', 'Ann met Bo'), Gold(('Bo',), (Span(8, 10),)))])\n"
+        "@hookimpl\n"
+        "def qabandit_datasets():\n"
+        "    return [Component('mine', 'Mine.', Options, Mine)]\n"
+    )
+    assert found("mine", f"plugins=[{tmp_path / 'mine.py'}]")["questions"] == 2

@@ -11,6 +11,7 @@ from qabandit.core.records import Interaction
 from qabandit.datasets.check.reach import Reach
 from qabandit.datasets.check.sources import Source, read_sources
 from qabandit.datasets.splitting import passage_key
+from qabandit.recipe.draft import Draft
 from qabandit.recipe.overrides import apply_overrides
 
 
@@ -18,11 +19,12 @@ def check_data(arguments: Sequence[str], model: str | None = None, as_logs: bool
     """`arguments` are files, folders and domains, and key=value options."""
     names = [argument for argument in arguments if "=" not in argument or Path(argument).exists()]
     options = apply_overrides({}, (argument for argument in arguments if argument not in names))
+    registry = Draft({"plugins": options.pop("plugins", [])}).registry()
     for_backbone, for_data = (options.pop(key, {}) for key in ("backbone", "dataset"))
     if not isinstance(for_backbone, dict) or not isinstance(for_data, dict):
         raise UserError("`backbone` and `dataset` take options here, as in backbone.max_answer_tokens=60.")
-    sources = read_sources(names, options, for_data, as_logs)
-    reach = Reach(model, for_backbone)
+    sources = read_sources(names, options, for_data, as_logs, registry)
+    reach = Reach(model, for_backbone, registry)
     described = [_describe(source, reach) for source in sources]
     totals = {key: sum(source[key] for source in described) for key in ("questions", "repaired", "skipped")}
     return totals | {"sources": described, "overlap": list(_overlap(sources)) if len(sources) > 1 else []}

@@ -8,6 +8,7 @@ from qabandit.core.backbone import DEFAULT_ANSWER_TOKENS, Backbone, BackboneOpti
 from qabandit.core.records import Question, Span
 from qabandit.datasets.check.sources import Source
 from qabandit.recipe.errors import validated, validated_block
+from qabandit.registry.discovery import Registry
 
 # A vocabulary cuts long words into pieces, and Chinese and Japanese into characters.
 _LIKELY_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{1,10}|\S")
@@ -19,7 +20,7 @@ _Answered = list[tuple[Question, Sequence[Span]]]
 class Reach:
     """Counts tokens with a model's own tokenizer, or without a model estimates them and loads no torch."""
 
-    def __init__(self, model: str | None, options: dict[str, Any]) -> None:
+    def __init__(self, model: str | None, options: dict[str, Any], registry: Registry) -> None:
         self._backbone: Backbone[Any] | None = None
         if model is None:
             self._limit = validated(BackboneOptions, options).max_answer_tokens or DEFAULT_ANSWER_TOKENS
@@ -28,7 +29,8 @@ class Reach:
             from qabandit.runs.models import backbone_block
 
             # Not `open_backbone`, which refuses a model that has yet to be warm-started.
-            self._backbone = build_backbone(validated_block("backbone", backbone_block(model) | options))
+            block = validated_block("backbone", backbone_block(model, registry) | options, registry)
+            self._backbone = build_backbone(block)
             self._limit = self._backbone.max_answer_tokens
 
     def unreachable(self, source: Source) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from qabandit.datasets.files import Files
 from qabandit.reading.logs import looks_like_a_log, read_log
 from qabandit.reading.options import LogColumns, LogOptions
 from qabandit.recipe.errors import validated, validated_block
-from qabandit.registry.discovery import installed
+from qabandit.registry.discovery import Registry
 
 
 @dataclass(frozen=True)
@@ -29,18 +29,18 @@ class Source:
 
 
 def read_sources(
-    names: Sequence[str], options: dict[str, Any], for_data: dict[str, Any], as_logs: bool | None
+    names: Sequence[str], options: dict[str, Any], for_data: dict[str, Any], as_logs: bool | None, registry: Registry
 ) -> list[Source]:
     """All logs make one source, as they do for `learn`. `options` go to the logs if there are any, else to the data."""
     if not names:
         raise UserError("Name a file, a folder or a domain to check.")
-    blocks = {name: domain_block(name, installed()) for name in names}
+    blocks = {name: domain_block(name, registry) for name in names}
     files = [name for name, block in blocks.items() if "path" in block]
     logs = _logs_among(files, options) if as_logs is None else files if as_logs else []
     sources = [_log(logs, options)] if logs else []
     for name, block in blocks.items():
         if name not in logs:
-            dataset = validated_block("dataset", block | ({} if logs else options) | for_data, installed()).build()
+            dataset = validated_block("dataset", block | ({} if logs else options) | for_data, registry).build()
             sources += _labelled(name, dataset)
     return sources
 
