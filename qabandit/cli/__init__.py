@@ -1,5 +1,6 @@
 """The command line. Each command's module imports what it needs only when it runs, which keeps `--help` quick."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -58,6 +59,8 @@ app.add_typer(plugins.app, name="plugins")
 def main() -> None:
     from qabandit.core.errors import RunStopped, UserError
 
+    # Torch and the data are millions of objects that live to the end. Scanning them took a quarter of the start-up.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
     try:
         app(prog_name="qabandit")
     except (UserError, RunStopped, OSError) as error:
