@@ -88,7 +88,8 @@ def main(data: Path, scratch: Path) -> None:
         show(f"`{' '.join(arguments)}`, median of 9", median(cost(*arguments)[0] for _ in range(9)))
     squad, model = data / "squad", with_answer_head(PLAIN_ENCODER, scratch / "model")
     large = domain_of(squad, 100_000, scratch)
-    show("To the first interaction, 100,000 questions", until_first_interaction(large, model, scratch / "first"))
+    waits = [until_first_interaction(large, model, scratch / f"first-{repeat}") for repeat in range(3)]
+    show("To the first interaction, 100,000 questions, median of 3", median(waits))
     for count in (160, 1600):
         simulate(f"MiniLM, {count:,} squad questions", squad, "--model", model, "--interactions", count)
     simulate("MiniLM, 16 covidqa papers", data / "covidqa/all.json.gz", "--model", model, "--interactions", 16)
