@@ -114,6 +114,8 @@ class Likelihood(Learner[LikelihoodOptions]):
         return {"error_rate": self.error}
 
     def notes(self) -> list[str]:
+        if not self.seen:
+            return []
         if self.known_error is None:
             return [
                 f"The last {len(self.recent):,} ratings carry no signal: they are too few, or no better than a coin "

@@ -64,3 +64,7 @@ def test_the_linear_schedule_rises_and_then_falls():
     learner = resolve("learner", {"use": "likelihood", "error_rate": 0}).build(Setting(100, recorded=True))
     sizes = [learner.step_size(progress, replaying=True) for progress in (0, 0.05, 0.5, 1)]
     assert sizes == pytest.approx([0.1, 0.95, 0.5, 0])
+
+
+def test_a_run_with_no_interactions_says_nothing_of_ratings():
+    assert resolve("learner", "likelihood").build(Setting(0, recorded=False)).notes() == []
