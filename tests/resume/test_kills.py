@@ -31,6 +31,7 @@ def test_a_run_killed_in_every_stage(run, finishes_as_unbroken, tmp_path, learne
 def test_the_default_learner_killed_in_every_stage(run, finishes_as_unbroken, tmp_path):
     # Long enough for it to trust the ratings, and for a kill inside its first replay.
     overrides = ["learner=likelihood", "dataset.train=400", "interactions=320", "evaluation.every=240"]
+    overrides.append("learner.replay=0.4")
     kill_at_each(run, tmp_path, [*TRAINING[:-1], ("feedback", 11), TRAINING[-1], *SAVING], *overrides)
     finishes_as_unbroken(tmp_path, *overrides)
     assert any("loss" in step and "cumulative_regret" not in step for step in RunFolder(tmp_path).steps())
