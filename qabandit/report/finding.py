@@ -34,8 +34,7 @@ def finding(study: Study) -> Finding:
     alike.sort(key=lambda group: group.change.difference)
     ends = {"Highest": alike[-1], "Lowest": alike[0]} if len(alike) > 1 else {}
     detail = "\n".join(
-        f"{end} ({study.label(group)}{', synthetic' * group.synthetic}): {group.change}."
-        for end, group in ends.items()
+        f"{end} ({study.label(group)}{', synthetic' * group.synthetic}): {group.change}." for end, group in ends.items()
     )
     verdict = next(iter(verdicts)) if len(verdicts) == 1 else ""
     return Finding(f"{lead}, {outcome}.", detail, verdict)

@@ -9,6 +9,6 @@ sweep:
     online: {learner: online}
     likelihood: {learner: likelihood}
     ceiling: {learner: supervised, evaluation.every: 3200}
-    offline-ips: {learner: {use: offline-ips, learning_rate: 1.6e-4}}    # its best in laptop/rates
+    offline-ips: {learner: offline-ips}
     offline-likelihood: {learner: {use: likelihood, live: false}}
   seed: [0, 1, 2]
