@@ -101,7 +101,9 @@ class Likelihood(Learner[LikelihoodOptions]):
 
     def replay_points(self) -> Sequence[int]:
         total, gap = self.setting.interactions, BATCHES_BETWEEN_REPLAYS * self.options.batch_size
-        return range(gap, total, gap) if self.learns_live else [total]
+        if not self.learns_live:
+            return [total]
+        return range(gap, total, gap) if self.options.replay else ()
 
     def replay(self, log: Sequence[Interaction], rng: Random) -> Sequence[int]:
         if not self.learns_live:
