@@ -5,6 +5,7 @@ import fnmatch
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 _FAR_CORNER = re.compile(r'dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
+_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\b[^<>]* t=)"e"')
+_SHEETS = "xl/worksheets/*.xml"
 _HEADER_WITHIN_ROWS = 50
 _HEADER_WITHIN_CHARACTERS = 2**16
 
@@ -65,12 +68,13 @@ def workbook_rows(path: Path, data: bytes, finder: ColumnFinder, audit: Audit, s
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.check_bytes(path, sum(part.file_size for part in archive.infolist()), len(data))
             _check_extent(path, archive)
+            data = _errors_as_text(archive) or data
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is not None and sheet not in workbook.sheet_names:
             raise UserError(f"{path} has no sheet named '{sheet}'. {suggest(sheet, workbook.sheet_names)}")
         names = workbook.sheet_names if sheet is None else [sheet]
         grids = {name: _sheet_grid(workbook.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise UserError(f"{path} is not a readable xlsx workbook: {error}. If it is a zip, unpack it.") from error
     with_data = [name for name, grid in grids.items() if finder.has(_header(grid, finder), "question", "context")]
     if len(with_data) > 1:
@@ -81,7 +85,7 @@ def workbook_rows(path: Path, data: bytes, finder: ColumnFinder, audit: Audit, s
 
 def _check_extent(path: Path, archive: zipfile.ZipFile) -> None:
     """A sheet is loaded as a full rectangle, so one stray cell in a far corner would take all the memory."""
-    for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+    for name in fnmatch.filter(archive.namelist(), _SHEETS):
         with archive.open(name) as part:
             corner = _FAR_CORNER.search(part.read(4096).decode(errors="replace"))
         if corner:
@@ -91,6 +95,19 @@ def _check_extent(path: Path, archive: zipfile.ZipFile) -> None:
                     f"{path} has a sheet that reaches cell {corner[1]}{corner[2]}, and the limit is "
                     f"{limits.SHEET_CELLS:,} cells. Delete the stray rows and columns, or save it as CSV."
                 )
+
+
+def _errors_as_text(archive: zipfile.ZipFile) -> bytes | None:
+    """A copy of a workbook that has cells like #NAME?. Calamine reads them as blank, which would mean "no answer"."""
+    sheets = fnmatch.filter(archive.namelist(), _SHEETS)
+    if not any(b' t="e"' in archive.read(name) for name in sheets):
+        return None
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as copy:
+        for name in archive.namelist():
+            part = archive.read(name)
+            copy.writestr(name, _ERROR_CELL.sub(rb'\1"str"', part) if name in sheets else part)
+    return data.getvalue()
 
 
 def _sheet_grid(sheet: "CalamineSheet") -> list[list[Any]]:

@@ -168,3 +168,11 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet(labelled):
     book.save(data)
     with pytest.raises(UserError, match="reaches cell XFD1048576"):
         labelled(data.getvalue(), "a.xlsx")
+
+
+def test_an_error_cell_reads_as_in_a_csv_export_and_not_as_no_answer(labelled):
+    rows = [HEADER, [*ROWS[0][:-1], "#NAME?"], *ROWS[1:]]
+    from_sheet, from_csv = labelled(workbook(data=rows), "a.xlsx"), labelled(table(rows), "a.csv")
+    assert from_sheet.examples == from_csv.examples
+    assert len(from_sheet.examples) == len(ROWS) - 1
+    assert from_sheet.audit.skipped.total() == 1
