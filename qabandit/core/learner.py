@@ -77,6 +77,8 @@ class Learner(Stateful, ABC, Generic[OptionsT]):
     """Take a step on each fresh batch. If False, all learning comes from `replay`."""
     boost: float = 1.0
     """The learning rate of the backbone's `small_weights`, as a multiple of that of the rest."""
+    damping: float = 1.0
+    """The same for its `low_weights`. A weight of both kinds gets both multiples."""
 
     def __init__(self, options: OptionsT, setting: Setting) -> None:
         self.options = options

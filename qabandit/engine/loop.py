@@ -40,7 +40,7 @@ class Loop(Stateful):
         starting: Backbone[Any] | None = None,
     ) -> None:
         self.backbone, self.learner, self.stream, self.seed, self.starting = backbone, learner, stream, seed, starting
-        self.optimiser = Optimiser(backbone, learner.options, learner.boost)
+        self.optimiser = Optimiser(backbone, learner.options, learner.boost, learner.damping)
         self.replay_points = set(learner.replay_points())
         self.log = list(log)
         self.position = self.steps = self.updates = self.replayed = 0

@@ -13,14 +13,15 @@ from qabandit.core.learner import LearnerOptions
 
 
 class Optimiser:
-    def __init__(self, backbone: Backbone[Any], options: LearnerOptions, boost: float) -> None:
+    def __init__(self, backbone: Backbone[Any], options: LearnerOptions, boost: float = 1, damping: float = 1) -> None:
         self.backbone, self.clip = backbone, options.clip
         self.masters = [weight for weight in backbone.module.parameters() if weight.requires_grad]
         self.working = [weight for weight in backbone.working_module.parameters() if weight.requires_grad]
-        small = set(backbone.small_weights)
+        small, low = set(backbone.small_weights), set(backbone.low_weights)
         alike: dict[tuple[bool, float], list[Tensor]] = defaultdict(list)
         for weight in self.masters:
-            alike[weight.ndim <= 1, boost if weight in small else 1].append(weight)
+            multiple = (boost if weight in small else 1) * (damping if weight in low else 1)
+            alike[weight.ndim <= 1, multiple].append(weight)
         kinds, decay = sorted(alike), options.weight_decay
         groups = [{"params": alike[flat, multiple], "weight_decay": 0.0 if flat else decay} for flat, multiple in kinds]
         self.adamw = torch.optim.AdamW(groups, fused=True)

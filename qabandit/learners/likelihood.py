@@ -6,7 +6,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
@@ -24,17 +24,21 @@ BATCHES_BETWEEN_REPLAYS = 10
 CANDIDATES = 12
 # Adam's first steps rest on few gradients, so the linear schedule rises to its peak over this share of the run.
 WARM_UP = 0.05
+# Steps shrink once less than this share of the answers is wrong.
+CONTENT = 1 / 3
 
 
 class LikelihoodOptions(LearnerOptions):
-    clip: float | None = Field(1.0, gt=0)
-    """Scale a step's gradient down to this norm."""
+    schedule: Literal["linear", "constant"] = "linear"
+    """`linear` rises over the first 5% of the run, and then decays to zero."""
     live: bool | None = None
     """Learn while answering. By default true in a simulation, and false on a real log."""
     epochs: int = Field(2, ge=1)
     """Passes over the whole log, when not `live`."""
-    boost: float = Field(15.0, gt=0)
+    boost: float = Field(12.0, gt=0)
     """The learning rate of the model's biases, layer norms and answer head, as a multiple of that of the rest."""
+    damping: float = Field(0.3, gt=0)
+    """The same for its embeddings and the lowest third of its layers."""
     replay: float = Field(0.0, ge=0)
     """Earlier ratings to train on again for each fresh question, when `live`."""
     blame: float = Field(0.5, gt=0, le=1)
@@ -44,12 +48,12 @@ class LikelihoodOptions(LearnerOptions):
 
 
 class Likelihood(Learner[LikelihoodOptions]):
-    rate_multiple = 1.5
+    rate_multiple = 2.0
 
     def __init__(self, options: LikelihoodOptions, setting: Setting) -> None:
         super().__init__(options, setting)
         self.learns_live = not setting.recorded if options.live is None else options.live
-        self.boost = options.boost
+        self.boost, self.damping = options.boost, options.damping
         self.recent: deque[tuple[float, float]] = deque(maxlen=MEMORY)
         self.seen = self.rated = 0
         self.praise = 0.0
@@ -94,10 +98,15 @@ class Likelihood(Learner[LikelihoodOptions]):
         if self.learns_live and self.rated:
             progress = self.seen / self.setting.interactions
             heard = math.sqrt(self.rated / self.seen)
-            room_to_improve = min(2 * (1 - self.praise / self.rated), 1)
-            signal *= heard * room_to_improve
+            signal *= heard * self._room_to_improve()
         rising = min(0.1 + 0.9 * progress / WARM_UP, 1) if self.options.schedule == "linear" else 1
         return super().step_size(progress, replaying) * rising * signal
+
+    def _room_to_improve(self) -> float:
+        """What little a strong model gets wrong is mostly a matter of taste, and learning from that harms it."""
+        error = self.known_error or 0
+        wrong = (1 - self.praise / self.rated - error) / (1 - 2 * error)
+        return min(max(wrong / CONTENT, 0), 1) ** 3
 
     def replay_points(self) -> Sequence[int]:
         total, gap = self.setting.interactions, BATCHES_BETWEEN_REPLAYS * self.options.batch_size

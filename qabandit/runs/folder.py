@@ -51,7 +51,9 @@ class RunFolder:
         """The resolved recipe as a plain mapping, so that it opens without its plugins or its data."""
         recipe: dict[str, Any] = YAML(typ="safe", pure=True).load(self.path / RECIPE)
         if recipe["learner"]["use"] == "likelihood":
-            recipe["learner"].setdefault("boost", 1.0)  # Version 0.1.0 had one rate for all weights.
+            # A run from before one of these options did without it.
+            recipe["learner"].setdefault("boost", 1.0)
+            recipe["learner"].setdefault("damping", 1.0)
         return recipe
 
     def metrics(self) -> Iterator[dict[str, Any]]:

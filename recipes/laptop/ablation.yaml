@@ -7,10 +7,10 @@ interactions: 1600
 evaluation: {every: 1600}
 sweep:
   change:
-    none: {learner.boost: 15}
+    none: {learner.boost: 12}
     no-boost: {learner.boost: 1}
+    no-damping: {learner.damping: 1}
     full-blame: {learner.blame: 1}
-    no-clipping: {learner.clip: null}
     replay: {learner.replay: 0.4}
     noisy: {reward: {use: noisy-user, flip: 0.2}}
     noisy-and-trusted: {reward: {use: noisy-user, flip: 0.2}, learner.error_rate: 0}

@@ -7,3 +7,4 @@ evaluation: {every: 800}
 sweep:
   learner: [online, offline-ips]
   learner.learning_rate: [4e-5, null, 1.6e-4]
+  seed: [0, 1, 2]

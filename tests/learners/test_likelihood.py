@@ -50,8 +50,14 @@ def test_noise_and_silence_do_no_harm(tmp_path, user):
 
 @pytest.mark.parametrize(
     ("given", "error", "share"),
-    [([0, 1], 0, 1), ([0, 1], 0.25, 0.5), ([0, 1, *[None] * 6], 0, 0.5), ([0, *[1] * 9], 0, 0.2)],
-    ids=["clean", "noisy", "silent", "already good"],
+    [
+        pytest.param([0, 1], 0, 1, id="clean"),
+        pytest.param([0, 1], 0.25, 0.5, id="noisy"),
+        pytest.param([0, 1, *[None] * 6], 0, 0.5, id="silent"),
+        pytest.param([0, *[1] * 5], 0, 0.125, id="already good"),
+        pytest.param([0, 1, 1], 0.25, 0.5 * 0.125, id="as good, behind noise"),
+        pytest.param([1, 1], 0.25, 0, id="less blame than the noise alone would give"),
+    ],
 )
 def test_steps_shrink_where_there_is_less_to_learn(given, error, share):
     block = resolve("learner", {"use": "likelihood", "error_rate": error, "schedule": "constant"})

@@ -65,15 +65,16 @@ def test_a_changed_recipe_is_refused(run, tmp_path):
     assert files_of(tmp_path) == before
 
 
-def test_a_run_from_before_the_boost_resumes_without_one(run, finishes_as_unbroken, tmp_path, tiny_bert):
+@pytest.mark.parametrize(("option", "default"), [("boost", 12), ("damping", 0.3)])
+def test_a_run_older_than_an_option_resumes_without_it(run, finishes_as_unbroken, tmp_path, tiny_bert, option, default):
     overrides = [f"backbone={{use: transformers, model: {tiny_bert}}}", "learner=likelihood", "learner.replay=0.4"]
-    run(tmp_path, *overrides, "learner.boost=1", mishap=Mishap("feedback", 2))
+    run(tmp_path, *overrides, f"learner.{option}=1", mishap=Mishap("feedback", 2))
     stored = tmp_path / "recipe.yaml"
-    stored.write_text(stored.read_text().replace("  boost: 1.0\n", ""))
-    assert "boost" not in stored.read_text().replace(str(tmp_path), "")
+    stored.write_text(stored.read_text().replace(f"  {option}: 1.0\n", ""))
+    assert option not in stored.read_text().replace(str(tmp_path), "")
     status, output = run(tmp_path, *overrides)
-    assert status == 2 and "learner.boost was 1.0 and is now 15" in output
-    finishes_as_unbroken(tmp_path, *overrides, "learner.boost=1")
+    assert status == 2 and f"learner.{option} was 1.0 and is now {default}" in output
+    finishes_as_unbroken(tmp_path, *overrides, f"learner.{option}=1")
 
 
 def test_changed_data_is_refused(run, tmp_path):

@@ -59,6 +59,12 @@ class TransformersBackbone(Backbone[TransformersOptions]):
         weights = self.module.parameters() if self.options.tune == "all" else ()
         return [weight for weight in weights if weight.ndim == 1 or len(weight) <= 2]
 
+    @property
+    def low_weights(self) -> Sequence[Tensor]:
+        """The embeddings and the lowest third of the layers, where partial tuning does not protect them already."""
+        model: Any = self.module
+        return tuning.lowest(model, model.config.num_hidden_layers // 3) if self.options.tune == "all" else ()
+
     def encode(self, questions: Sequence[Question]) -> list[Encoded]:
         return self.windower.encode(questions)
 

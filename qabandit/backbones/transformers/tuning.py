@@ -19,11 +19,20 @@ def restrict_training(model: Any, options: TransformersOptions) -> None:
         raise UserError(f"backbone.frozen_layers is more than the {model.config.num_hidden_layers} layers there are.")
     if options.tune == "lora":
         _add_adapters(encoder, options.lora_rank)
+    frozen = set(lowest(model, options.frozen_layers))
     for name, parameter in encoder.named_parameters():
-        layer = re.search(r"\.(\d+)\.", name)
-        frozen = int(layer[1]) < options.frozen_layers if layer else options.frozen_layers and "embeddings" in name
-        if frozen or (options.tune == "bias" and not name.endswith("bias")):
+        if parameter in frozen or (options.tune == "bias" and not name.endswith("bias")):
             parameter.requires_grad_(False)
+
+
+def lowest(model: Any, layers: int) -> list[nn.Parameter]:
+    """The weights of this many layers from the bottom, and with them the embeddings."""
+
+    def is_low(name: str) -> bool:
+        layer = re.search(r"\.(\d+)\.", name)
+        return int(layer[1]) < layers if layer else layers > 0 and "embeddings" in name
+
+    return [parameter for name, parameter in model.base_model.named_parameters() if is_low(name)]
 
 
 def merged(model: Any) -> Any:

@@ -32,7 +32,7 @@ def _score(backbone: Backbone[Any], questions: Sequence[Question] = QUESTIONS) -
 def _trained(block: Block) -> Backbone[Any]:
     """After one step, since weights that start at zero would pass any comparison."""
     backbone = build_backbone(block)
-    optimiser = Optimiser(backbone, LearnerOptions(), boost=1)
+    optimiser = Optimiser(backbone, LearnerOptions())
     loss = -_score(backbone).log_probs[:, ABSTAIN + 1].sum()
     expect(loss.requires_grad, "The scores have no gradient. `score` must run `module` without `no_grad`.")
     optimiser.add(optimiser.gradients(loss))
