@@ -49,8 +49,6 @@ def cautions(study: Study) -> list[str]:
         )
     if any(group.synthetic for group in study.groups):
         found.append("Synthetic data was generated. Results on it say nothing about real questions.")
-    if any(group.ceiling for group in study.groups):
-        found.append("The supervised learner is a ceiling: it is given the gold answers, which no user gives.")
     if repeats := len(study.runs) - unfinished.total() - sum(len(group.runs) for group in study.groups):
         found.append(f"Counted once: {counted(repeats, 'run')} with the same settings and seed as another.")
     return found
@@ -67,7 +65,9 @@ def notes(study: Study) -> list[str]:
 
 def _tally(metric: str, verdicts: Counter[Verdict]) -> str:
     def share(number: int) -> str:
-        return f"{f'{number} of' if number < verdicts.total() else 'all'} {verdicts.total()} settings"
+        if number < verdicts.total():
+            return f"{number} of {verdicts.total()} settings"
+        return "both settings" if number == 2 else f"all {number} settings"
 
     decided = [(verdict, number) for verdict, number in verdicts.most_common() if verdict != "cannot tell"]
     if not decided:

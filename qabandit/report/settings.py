@@ -118,7 +118,11 @@ def also_differing(settings: Sequence[Settings], keys: Sequence[str]) -> list[st
 
 
 def _swept_apart(settings: Mapping[Run, Settings], key: str) -> bool:
-    return len({found.get(key) for run, found in settings.items() if key in _flat(run.axes)}) > 1
+    """A named variant may set a key that the other cells of its sweep leave at the default."""
+    setting = [run for run in settings if key in _flat(run.axes)]
+    sweeps = set() if key.startswith((*_INCIDENTAL, *_DERIVED)) else {run.sweep for run in setting}
+    others = [run for run, found in settings.items() if run.sweep in sweeps and key in found]
+    return len({settings[run].get(key) for run in setting + others}) > 1
 
 
 def _parts_runs(settings: Mapping[Run, Settings], keys: Sequence[str], key: str) -> bool:

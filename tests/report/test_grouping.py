@@ -49,6 +49,15 @@ def test_a_plain_judge_is_zero_noise(tmp_path):
     assert [row["Noise"] for row in table(study_of(tmp_path, {"reward": noisy}, {}), "results")] == ["0%", "8%"]
 
 
+def test_a_setting_of_one_variant_is_a_column_though_another_column_tells_it_apart(tmp_path):
+    variants = [{"reward.flip": 0.2}, {"reward.silence": 0.9, "evaluation.every": 7}]
+    cells = [{"folder": f"cells/{number}", "settings": variant} for number, variant in enumerate(variants)]
+    for cell in cells:
+        make_run(tmp_path / cell["folder"], {"reward": {"use": "noisy-user"}} | cell["settings"])
+    (tmp_path / "sweep.json").write_text(json.dumps({"format": 1, "axes": ["users"], "cells": cells}))
+    assert load_study([tmp_path]).keys == ["reward.flip", "reward.silence"]
+
+
 def test_domains_get_the_shortest_names_that_differ(tmp_path):
     blocks = [{"use": "files", "path": f"data/{name}/all.jsonl"} for name in "ab"] + [{"use": "mrqa", "domain": "nq"}]
     study = study_of(tmp_path, *({"dataset": block} for block in blocks))
@@ -100,7 +109,7 @@ def test_the_ceiling_is_marked_and_left_out_of_the_finding(tmp_path):
 @pytest.mark.parametrize(
     ("finals", "outcome"),
     [
-        ([0.6, 0.7], "F1 got better in all 2 settings"),
+        ([0.6, 0.7], "F1 got better in both settings"),
         ([0.4, 0.4], "we cannot tell whether F1 changed in any of 2 settings"),
         ([0.6, 0.7, 0.4, 0.0], "F1 got better in 2 of 4 settings and worse in 1; in 1 we cannot tell"),
     ],
