@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from qabandit.core.backbone import Backbone, BackboneOptions, Encoded
+from qabandit.core.backbone import Backbone, BackboneOptions
 from qabandit.core.components import API_VERSION, Component, Options, hookimpl
 from qabandit.core.dataset import Audit, Dataset, Part, Split
+from qabandit.core.encoded import Encoded
 from qabandit.core.errors import UserError
 from qabandit.core.gold import Example, Gold
 from qabandit.core.launcher import Launcher, Task

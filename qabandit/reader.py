@@ -1,13 +1,11 @@
 """The Python API for answering questions. `ask` and `serve` use it too. Torch loads with the first `Reader`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from threading import Lock
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from qabandit.core.errors import UserError
 from qabandit.core.records import Answer, Question
@@ -15,8 +13,6 @@ from qabandit.reading.limits import PASSAGE_CHARACTERS
 
 if TYPE_CHECKING:
     from qabandit.core.spans import SpanDistribution
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +63,7 @@ class Reader:
 
         return self.read([checked_question(question, context) for question, context in pairs], ranked)
 
-    def read(self, questions: Sequence[Question], pick: Callable[[SpanDistribution], Sequence[T]]) -> list[T]:
+    def read[T](self, questions: Sequence[Question], pick: Callable[[SpanDistribution], Sequence[T]]) -> list[T]:
         """What `pick` makes of each question's whole distribution."""
         from qabandit.engine.scorer import read_each
 

@@ -13,7 +13,8 @@ from safetensors.torch import load_model, save_model
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
-from qabandit.core.backbone import Backbone, BackboneOptions, Encoded
+from qabandit.core.backbone import Backbone, BackboneOptions
+from qabandit.core.encoded import Encoded
 from qabandit.core.errors import UserError
 from qabandit.core.records import Question
 from qabandit.core.spans import SpanDistribution

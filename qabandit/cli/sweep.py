@@ -1,7 +1,5 @@
 """`qabandit sweep`"""
 
-from __future__ import annotations
-
 import sys
 from itertools import count
 from pathlib import Path

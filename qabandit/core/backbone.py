@@ -1,18 +1,15 @@
 """The contract of a model that scores spans."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from qabandit.core.components import Options
-from qabandit.core.records import Question, Span
+from qabandit.core.encoded import Encoded
+from qabandit.core.records import Question
 
 if TYPE_CHECKING:
     import torch
@@ -32,28 +29,7 @@ class BackboneOptions(Options):
     """The longest answer. By default 30, or more if the model, the warm start or the log has longer ones."""
 
 
-OptionsT = TypeVar("OptionsT", bound=BackboneOptions)
-
-
-@dataclass(frozen=True, slots=True)
-class Encoded:
-    """A question as a backbone has prepared it."""
-
-    question: Question
-    starts: Sequence[int]
-    """The character at which each of the passage's tokens starts. Tokens are in order and do not overlap."""
-    ends: Sequence[int]
-    cost: int
-    """The tokens that scoring it puts through the model."""
-    inputs: Any = None
-    """Whatever else the backbone wants back in `score`."""
-
-    def cover(self, span: Span) -> range:
-        """The tokens that a span touches: it snaps outward."""
-        return range(bisect_right(self.ends, span.start), bisect_left(self.starts, span.end))
-
-
-class Backbone(ABC, Generic[OptionsT]):
+class Backbone[OptionsT: BackboneOptions](ABC):
     module: torch.nn.Module
     """The float32 weights. The engine trains those that require a gradient, and checkpoints them."""
     trained: bool = True

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self, get_args
 
 import pluggy
-from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, ValidationError, model_validator
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from qabandit.core.errors import suggest
@@ -39,6 +39,11 @@ class Options(BaseModel):
             return validate(data)
         except ValidationError as invalid:
             raise mistakes(*((error["loc"], _explain(error, cls)) for error in invalid.errors())) from None
+
+
+def optional(default: Any, **limits: Any) -> Any:
+    """A field that is written out only when it is not at its default, so adding one changes no stored recipe."""
+    return Field(default, exclude_if=lambda value: value == default, **limits)
 
 
 def mistakes(*found: tuple[tuple[int | str, ...], str]) -> ValidationError:

@@ -5,12 +5,10 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Generic, Literal, TypeVar
+from typing import ClassVar, Literal
 
 from qabandit.core.components import Options
 from qabandit.core.gold import Example
-
-OptionsT = TypeVar("OptionsT", bound=Options)
 
 Part = Literal["train", "dev", "test"]
 """`train` feeds the stream and `dev` scores it; they share no passage where one file is split in two.
@@ -44,7 +42,7 @@ def fingerprint_of(rows: Iterable[Sequence[str]]) -> str:
     return digest.hexdigest()[:16]
 
 
-class Dataset(ABC, Generic[OptionsT]):
+class Dataset[OptionsT: Options](ABC):
     """Labelled questions. Ids are unique within a part, and every gold span lies inside its passage."""
 
     synthetic: ClassVar[bool] = False

@@ -3,11 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from threading import Event
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from qabandit.core.components import Options
-
-OptionsT = TypeVar("OptionsT", bound=Options)
 
 
 class Task(Protocol):
@@ -20,7 +18,7 @@ class Task(Protocol):
         """Returns what went wrong, or None. After a kill, calling it again continues from the checkpoint."""
 
 
-class Launcher(ABC, Generic[OptionsT]):
+class Launcher[OptionsT: Options](ABC):
     def __init__(self, options: OptionsT) -> None:
         self.options = options
 

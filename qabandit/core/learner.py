@@ -1,16 +1,15 @@
 """The contract of a learner: a choice rule, a loss and a replay plan."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field
 
-from qabandit.core.components import Options, Stateful
+from qabandit.core.components import Options, Stateful, optional
 from qabandit.core.records import Interaction
 
 if TYPE_CHECKING:
@@ -34,9 +33,10 @@ class LearnerOptions(Options):
     """Show the most probable answer, or draw one and log its true propensity."""
     temperature: float = Field(1.0, gt=0)
     """Below 1, `sample` keeps closer to the most probable answer."""
-
-
-OptionsT = TypeVar("OptionsT", bound=LearnerOptions)
+    show: int = optional(1, ge=1, le=10)
+    """How many answers a simulated user sees, and may pick from. Regret counts the first."""
+    ask: float = optional(1.0, gt=0, le=1)
+    """The share of the questions on which a simulated user is asked for feedback."""
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,27 @@ class Rated:
     starting: SpanDistribution | None = None
     """The starting model's distributions, if the learner has `needs_starting_model`."""
 
+    @cached_property
+    def corrected(self) -> list[list[int]]:
+        """The actions that stand for each correction. Empty without one, or if the model cannot show it."""
+        rows = enumerate(self.interactions)
+        return [[] if item.correction is None else self.spans.actions(row, item.correction) for row, item in rows]
 
-class Learner(Stateful, ABC, Generic[OptionsT]):
+    @cached_property
+    def alternatives(self) -> list[list[int]]:
+        """The actions that stand for the other answers shown."""
+        return [self.spans.actions(row, *item.alternatives) for row, item in enumerate(self.interactions)]
+
+
+class Learner[OptionsT: LearnerOptions](Stateful, ABC):
     """Only `loss` is required. State may change in `observe` and `replay`, never in `choose` or `loss`."""
 
     rate_multiple: ClassVar[float] = 1.0
     """The default learning rate, as a multiple of the one that the backbone suggests."""
     needs_starting_model: ClassVar[bool] = False
     """Fill in `Rated.starting`, at the cost of one more forward pass."""
+    reads_corrections: ClassVar[bool] = False
+    """Also get interactions of which only the correction is usable. Their `shown` is empty."""
     learns_live: bool = True
     """Take a step on each fresh batch. If False, all learning comes from `replay`."""
     boost: float = 1.0
@@ -89,6 +102,10 @@ class Learner(Stateful, ABC, Generic[OptionsT]):
         if self.options.choice == "sample":
             return spans.sample(rngs, self.options.temperature)
         return [(action, 1.0) for action in spans.best()]
+
+    def worth_asking(self, spans: SpanDistribution) -> list[float]:
+        """How much feedback on each question would teach. Under `ask`, the highest are asked about."""
+        return spans.entropy().tolist()
 
     @abstractmethod
     def loss(self, batch: Rated) -> Tensor:

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable
 from random import Random
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 def generator(seed: int, purpose: str, position: int = 0) -> Random:
     return Random(f"{seed}/{purpose}/{position}")
 
 
-def shuffled(items: Iterable[T], rng: Random) -> list[T]:
+def shuffled[T](items: Iterable[T], rng: Random) -> list[T]:
     order = list(items)
     rng.shuffle(order)
     return order

@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
 _UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af])")
@@ -20,20 +20,25 @@ def words(text: str) -> list[str]:
     return _UNSPACED.sub(r" \1 ", bare).split()
 
 
-def exact_match(answer: str, accepted: Sequence[str]) -> float:
+def plain_words(text: str) -> list[str]:
+    """`words`, unless that drops everything: to a person, "A" is not "the", and neither is "."."""
+    return words(text) or text.lower().translate(_DROP_PUNCTUATION).split() or text.split()
+
+
+def exact_match(answer: str, accepted: Sequence[str], split: Callable[[str], list[str]] = words) -> float:
     """1 if the answer equals an accepted one after normalising. With none accepted, only "" is right."""
     if not accepted or not answer:
         return float(not accepted and not answer)
-    shown = words(answer)
-    return float(any(shown == words(text) for text in accepted))
+    shown = split(answer)
+    return float(any(shown == split(text) for text in accepted))
 
 
-def f1(answer: str, accepted: Sequence[str]) -> float:
+def f1(answer: str, accepted: Sequence[str], split: Callable[[str], list[str]] = words) -> float:
     """The best token overlap with an accepted answer, from 0 to 1. With none accepted, only "" is right."""
     if not accepted or not answer:
         return exact_match(answer, accepted)
-    shown = Counter(words(answer))
-    return max(_overlap(shown, Counter(words(text))) for text in accepted)
+    shown = Counter(split(answer))
+    return max(_overlap(shown, Counter(split(text))) for text in accepted)
 
 
 def _overlap(shown: Counter[str], accepted: Counter[str]) -> float:

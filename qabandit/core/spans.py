@@ -4,15 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from qabandit.core.backbone import Encoded
+from qabandit.core.encoded import Encoded
 from qabandit.core.records import NO_ANSWER, Answer, Span
+from qabandit.core.scoring import plain_words
 
 # Finite, so that 0 * log 0 is 0 in entropies and divergences and no gradient turns into NaN.
 IMPOSSIBLE = -1e9
+
+# Most of the likely spans overlap a likelier one.
+CANDIDATES_PER_DISTINCT = 40
 
 ABSTAIN = 0
 """The action that means "no answer". Action `1 + first * width + extra` is the tokens `first` to `first + extra`."""
@@ -34,21 +39,19 @@ class SpanDistribution:
     abstain: bool
 
     @classmethod
-    def from_scores(cls, encoded: Sequence[Encoded], scores: Tensor, no_answer: Tensor | None) -> "SpanDistribution":
+    def from_scores(cls, encoded: Sequence[Encoded], scores: Tensor, no_answer: Tensor | None) -> SpanDistribution:
         """From `scores[question, first token, extra tokens]`, padded with anything, and `no_answer[question]`."""
         _, longest, width = scores.shape
-        device = scores.device
-        lengths = to_device([len(item.starts) for item in encoded], device)
-        last = torch.arange(longest, device=device)[:, None] + torch.arange(width, device=device)
-        spans = scores.float().masked_fill(last >= lengths[:, None, None], IMPOSSIBLE).flatten(1)
-        # A passage without a token leaves nothing else to say.
-        first = torch.where(lengths > 0, IMPOSSIBLE, 0.0) if no_answer is None else no_answer.float()
+        possible = _possible(encoded, longest, width, scores.device).flatten(1)
+        spans = scores.float().flatten(1).where(possible, IMPOSSIBLE)
+        # A passage without a possible span leaves nothing else to say.
+        first = torch.where(possible.any(1), IMPOSSIBLE, 0.0) if no_answer is None else no_answer.float()
         return cls(torch.cat([first[:, None], spans], dim=1).log_softmax(1), encoded, width, no_answer is not None)
 
     @classmethod
     def from_boundaries(
         cls, encoded: Sequence[Encoded], start: Tensor, end: Tensor, no_answer: Tensor | None, max_tokens: int
-    ) -> "SpanDistribution":
+    ) -> SpanDistribution:
         """From `start[question, token]` and `end[question, token]`: a span scores the sum of the two."""
         width = min(max_tokens, start.shape[1])
         return cls.from_scores(encoded, start[:, :, None] + pad(end, (0, width - 1)).unfold(1, width, 1), no_answer)
@@ -56,7 +59,7 @@ class SpanDistribution:
     def __len__(self) -> int:
         return len(self.encoded)
 
-    def rows(self, rows: Sequence[int]) -> "SpanDistribution":
+    def rows(self, rows: Sequence[int]) -> SpanDistribution:
         """The distributions of some of the questions."""
         log_probs = self.log_probs[to_device(rows, self.log_probs.device)]
         return SpanDistribution(log_probs, [self.encoded[row] for row in rows], self.width, self.abstain)
@@ -73,7 +76,11 @@ class SpanDistribution:
         """The actions that show any of these answers. Empty if none can be shown, such as one that is too long."""
         item = self.encoded[row]
         covers = (item.cover(span) for answer in answers for span in answer.places(item.question.context))
-        found = {cover.start * self.width + len(cover) for cover in covers if 0 < len(cover) <= self.width}
+        found = {
+            cover.start * self.width + len(cover)
+            for cover in covers
+            if 0 < len(cover) <= self.width and not any(first in cover[1:] for first in item.later_passages)
+        }
         if self.abstain and any(not answer.text for answer in answers):
             found.add(ABSTAIN)
         return sorted(found)
@@ -98,11 +105,32 @@ class SpanDistribution:
         return self.log_probs.argmax(1).tolist()
 
     def top(self, k: int) -> list[list[tuple[int, float]]]:
-        """For each question, up to `k` (action, probability) pairs, the most probable first."""
-        log_probs, actions = self.log_probs.detach().topk(min(k, self.log_probs.shape[1]))
+        """For each question, up to `k` (action, probability) pairs, the most probable first. Ties go as in `best`."""
+        table = self.log_probs.detach().float().cpu()
+        # The bits of a positive float sort as it does, which leaves room below them for the action.
+        keys = table.abs().view(torch.int32).long() << 32 | torch.arange(table.shape[1])
+        actions = keys.topk(min(k, table.shape[1]), largest=False).indices
+        log_probs = table.gather(1, actions)
         counts = (log_probs > IMPOSSIBLE / 2).sum(1).tolist()
         ranked = zip(actions.tolist(), log_probs.exp().tolist(), counts, strict=True)
         return [list(zip(row, probabilities, strict=True))[:count] for row, probabilities, count in ranked]
+
+    def distinct(self, k: int, firsts: Sequence[int] | None = None) -> list[list[int]]:
+        """For each question, up to `k` likely actions that share no character and do not read the same.
+
+        Each list starts with the question's action in `firsts`, or else with its best.
+        """
+        found = []
+        for row, ranked in enumerate(self.top(CANDIDATES_PER_DISTINCT * k)):
+            kept: dict[int, Answer] = {}
+            for action in [*([firsts[row]] if firsts else []), *(action for action, _ in ranked)]:
+                answer = self.answer(row, action)
+                if not any(_confusable(answer, other) for other in kept.values()):
+                    kept[action] = answer
+                if len(kept) == k:
+                    break
+            found.append(list(kept))
+        return found
 
     def sample(self, rngs: Sequence[Random], temperature: float = 1.0) -> list[tuple[int, float]]:
         """For each question, a drawn action and the probability of drawing it."""
@@ -111,3 +139,21 @@ class SpanDistribution:
         draws = torch.tensor([[rng.random()] for rng in rngs], dtype=torch.double) * cumulative[:, -1:]
         actions = torch.searchsorted(cumulative, draws, right=True)
         return list(zip(actions[:, 0].tolist(), probabilities.gather(1, actions)[:, 0].tolist(), strict=True))
+
+
+def _possible(encoded: Sequence[Encoded], longest: int, width: int, device: torch.device) -> Tensor:
+    """Whether each [question, first token, extra tokens] is whole words of one passage."""
+    # Each token's passage, or where no answer may start or end, a number that matches nothing.
+    opens = np.full((len(encoded), longest), -1)
+    closes = np.full((len(encoded), longest + width - 1), -2)
+    for row, item in enumerate(encoded):
+        tokens = len(item.starts)
+        opens[row, :tokens] = closes[row, :tokens] = np.searchsorted(item.later_passages, np.arange(tokens), "right")
+        inside = np.fromiter(item.inside_words, dtype=np.int64)
+        opens[row, inside], closes[row, inside - 1] = -1, -2
+    return to_device(opens, device)[:, :, None] == to_device(closes, device).unfold(1, width, 1)
+
+
+def _confusable(one: Answer, other: Answer) -> bool:
+    overlap = one.span and other.span and one.span.start < other.span.end and other.span.start < one.span.end
+    return bool(overlap) or plain_words(one.text) == plain_words(other.text)

@@ -12,8 +12,8 @@ from qabandit.core.scoring import exact_match, f1
 from qabandit.core.statistics import paired_interval
 from qabandit.engine.loading import build_backbone, require_trained
 from qabandit.engine.scorer import Chunk, read_each
+from qabandit.judging.verdict import Comparison
 from qabandit.registry.blocks import Block
-from qabandit.runs.summary import Comparison
 
 
 class Measurement(TypedDict):

@@ -11,7 +11,7 @@ from qabandit.engine.scorer import read_each
 from qabandit.estimate.difference import Difference, difference
 from qabandit.estimate.evidence import Evidence
 from qabandit.estimate.value import bounds, silence_note
-from qabandit.runs.summary import Comparison
+from qabandit.judging.verdict import Comparison
 
 
 def weigh_model(backbone: Backbone[Any], rated: Sequence[Interaction], advance: Callable[[int], None]) -> Evidence:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from qabandit.core.dataset import Audit, Part
 from qabandit.core.errors import UserError
@@ -15,8 +14,6 @@ from qabandit.recipe.errors import validated_block
 from qabandit.recipe.schema import Recipe, WarmStart
 from qabandit.registry.blocks import Block
 from qabandit.registry.discovery import file_hash
-
-Asked = TypeVar("Asked", Example, Interaction)
 
 
 @dataclass
@@ -52,7 +49,9 @@ class Material:
         self.audit.repaired += Counter({f"{role}: {reason}": n for reason, n in audit.repaired.items()})
         self.audit.skipped += Counter({f"{role}: {reason}": n for reason, n in audit.skipped.items()})
 
-    def apart(self, items: list[Asked], role: str, others: Iterable[Example], their_role: str) -> list[Asked]:
+    def apart[Asked: (Example, Interaction)](
+        self, items: list[Asked], role: str, others: Iterable[Example], their_role: str
+    ) -> list[Asked]:
         """The items whose question is not among the others. Those left out are counted."""
         questions = [other.question for other in others]
         # Digests read whole passages, so only questions with the same wording get one.

@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, groupby
 from math import ceil
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
-from qabandit.core.backbone import Backbone, Encoded
+from qabandit.core.backbone import Backbone
+from qabandit.core.encoded import Encoded
 from qabandit.core.records import Question
 from qabandit.core.spans import SpanDistribution
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 # Questions tokenised at once when only answering.
 ANSWERING_BATCH = 512
@@ -45,7 +43,7 @@ def waves(backbone: Backbone[Any], questions: Sequence[Question], gradients: boo
         first += sum(map(len, shares))
 
 
-def read_each(
+def read_each[T](
     backbone: Backbone[Any], questions: Sequence[Question], read: Callable[[Chunk], Sequence[T]]
 ) -> Iterator[T]:
     """Score without gradients, and yield what `read` makes of each row, in the order of the questions."""
@@ -62,7 +60,7 @@ def read_each(
             yield from rows
 
 
-def in_lanes(backbone: Backbone[Any], work: Callable[[T], U], jobs: Sequence[T]) -> list[U]:
+def in_lanes[T, U](backbone: Backbone[Any], work: Callable[[T], U], jobs: Sequence[T]) -> list[U]:
     """Do the jobs side by side, where torch releases the interpreter lock. A lone job gets every core."""
     if backbone.lanes == 1 or len(jobs) == 1:
         return [work(job) for job in jobs]

@@ -20,7 +20,7 @@ class Range:
     low: float
     high: float
 
-    def including(self, *values: float) -> "Range":
+    def including(self, *values: float) -> Range:
         """Stretched to hold these values, but no further than ratings go."""
         ends = np.clip([self.low, self.high, *values], 0, 1)
         return Range(float(ends.min()), float(ends.max()))

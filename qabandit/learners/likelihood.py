@@ -1,7 +1,5 @@
 """The default learner: it treats each rating as noisy evidence about whether the shown answer was right."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The paper's offline learner."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from random import Random
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The paper's online learner."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from qabandit.core.learner import Learner, LearnerOptions, Rated

@@ -90,7 +90,7 @@ def detected(value: Any) -> list[tuple[Claim, int]]:
         for text, spans in answers:
             pairs = zip(spans["start"], spans["end"], strict=True) if isinstance(spans, dict) else spans
             found += [(Claim(cells.text(text), int(start)), int(last) + 1) for start, last in pairs]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise Unclear("'detected_answers' should hold MRQA's 'text' and 'char_spans'.") from None
     return found
 

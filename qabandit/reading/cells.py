@@ -38,7 +38,7 @@ def number(value: Any, role: str) -> float | None:
     try:
         digits = spelled.replace(",", ".").replace("\u2212", "-")
         return float(Decimal(digits[:-1]) / 100) if digits.endswith("%") else float(digits)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise Unclear(f"the {role} {value!r:.40} is not a number. {_ignoring(role)}") from None
 
 
@@ -72,13 +72,13 @@ def structure(value: Any) -> Any:
         return value
     try:
         return json.loads(spelled)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     # NumPy writes ['a' 'b'], which Python would read as one text.
     spelled = _LITERAL_AND_GAP.sub(lambda match: match[1] + ("," if match[2] else ""), spelled)
     try:
         return _literal(ast.parse(spelled, mode="eval").body)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         return value
 
 

@@ -66,7 +66,7 @@ def _values(path: Path, text: str, audit: Audit) -> Iterator[tuple[int, Any, boo
 def _continues_our_log(text: str, found: re.Match[str] | None) -> bool:
     try:
         return found is not None and is_own_log(json.JSONDecoder().raw_decode(text, found.start())[0])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
 
 

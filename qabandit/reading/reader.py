@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from qabandit.core.dataset import Audit
 from qabandit.core.errors import UserError
@@ -13,13 +13,11 @@ from qabandit.reading.columns import ColumnFinder
 from qabandit.reading.layouts import flatten
 from qabandit.reading.rows import Cells, Row, Skip, Unclear
 
-RecordT = TypeVar("RecordT")
-
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _ROWS_TO_FIND_COLUMNS = 10_000
 
 
-class Reader(ABC, Generic[RecordT]):
+class Reader[RecordT](ABC):
     """Turns the rows of one source into records."""
 
     rated: ClassVar[bool]

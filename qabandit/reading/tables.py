@@ -110,7 +110,7 @@ def _errors_as_text(archive: zipfile.ZipFile) -> bytes | None:
     return data.getvalue()
 
 
-def _sheet_grid(sheet: "CalamineSheet") -> list[list[Any]]:
+def _sheet_grid(sheet: CalamineSheet) -> list[list[Any]]:
     grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     # A passage that is merged down over its questions belongs to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():

@@ -27,7 +27,7 @@ class Draft:
     """Where each dotted key was last set, such as "recipe.yaml:4". The empty key is the whole recipe."""
 
     @classmethod
-    def read(cls, path: Path) -> "Draft":
+    def read(cls, path: Path) -> Draft:
         if path.stat().st_size > LARGEST_RECIPE_BYTES:
             raise UserError(f"{path} is too large to be a recipe.")
         try:
@@ -42,7 +42,7 @@ class Draft:
             raise UserError(f"{path}: A recipe is a mapping of keys such as `dataset`, `backbone` and `learner`.")
         return cls(_unshared(mapping), {"": str(path), **{key: f"{path}:{line}" for key, line in _lines(root)}})
 
-    def set(self, key: str, value: Any, origin: str) -> "Draft":
+    def set(self, key: str, value: Any, origin: str) -> Draft:
         mapping = copy.deepcopy(self.mapping)
         set_key(mapping, key, value)
         origins = self.origins | {f"{key}.use": origin, key: origin}
@@ -50,14 +50,14 @@ class Draft:
             origins = {known: place for known, place in origins.items() if not known.startswith(f"{key}.")}
         return Draft(mapping, origins)
 
-    def with_flags(self, flags: Iterable[tuple[str, str, Any]]) -> "Draft":
+    def with_flags(self, flags: Iterable[tuple[str, str, Any]]) -> Draft:
         """Set each (flag, key, value) whose value is not None."""
         draft = self
         for flag, key, value in flags:
             draft = draft if value is None else draft.set(key, value, origin=f"in {flag}")
         return draft
 
-    def with_default_model(self, model: str) -> "Draft":
+    def with_default_model(self, model: str) -> Draft:
         """Name this model, unless the draft has one already or another kind of backbone."""
         block = self.mapping.get("backbone", {})
         block = block if isinstance(block, dict) else {"use": block}
@@ -65,7 +65,7 @@ class Draft:
             return self
         return self.set("backbone.model", model, origin="by default")
 
-    def override(self, overrides: Iterable[str]) -> "Draft":
+    def override(self, overrides: Iterable[str]) -> Draft:
         draft = self
         for override in overrides:
             draft = draft.set(*parse_override(override), origin=f"in {override}")

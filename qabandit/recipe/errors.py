@@ -1,7 +1,7 @@
 """Validation that reports every mistake at once, each with the place where it was made."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -10,13 +10,11 @@ from qabandit.core.errors import UserError
 from qabandit.registry.blocks import Block, resolve
 from qabandit.registry.discovery import Registry
 
-OptionsT = TypeVar("OptionsT", bound=Options)
-
 Location = tuple[int | str, ...]
 Locate = Callable[[Location], str | None]
 
 
-def validated(
+def validated[OptionsT: Options](
     options: type[OptionsT], mapping: Mapping[str, Any], registry: Registry | None = None, locate: Locate | None = None
 ) -> OptionsT:
     try:

@@ -32,7 +32,7 @@ class Block:
         """A new instance of the implementation."""
         return self.load()(self.options, *arguments)
 
-    def with_options(self, **changes: Any) -> "Block":
+    def with_options(self, **changes: Any) -> Block:
         return Block(self.entry, self.options.model_copy(update=changes))
 
     def to_mapping(self) -> dict[str, Any]:

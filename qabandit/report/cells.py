@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from qabandit.judging.verdict import Comparison
 from qabandit.report.intervals import mean_and_spread
 from qabandit.report.text import printable
-from qabandit.runs.summary import Comparison
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from math import hypot, sqrt
 from statistics import fmean, stdev
 
 from qabandit.core.statistics import paired_interval
+from qabandit.judging.verdict import Comparison
 from qabandit.report.runs import Run
-from qabandit.runs.summary import Comparison
 
 
 def mean_and_spread(values: Sequence[float]) -> tuple[float, float | None]:

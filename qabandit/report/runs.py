@@ -117,7 +117,7 @@ def _read(path: Path, sweep: Path | None, axes: dict[str, Any]) -> Run:
         return Run(folder, "damaged", Summary(error=str(error)), {}, sweep, axes)
     try:
         recipe = dict(folder.recipe())
-    except (OSError, YAMLError, TypeError, ValueError):
+    except OSError, YAMLError, TypeError, ValueError:
         recipe = {}
     if summary.status == "complete" and not (recipe and summary.final and summary.comparison):
         return Run(folder, "damaged", Summary(error="Its recipe or its scores are missing."), recipe, sweep, axes)

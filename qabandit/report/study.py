@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from qabandit.judging.verdict import Comparison
 from qabandit.report.intervals import change_over_seeds
 from qabandit.report.runs import Run, find_runs
 from qabandit.report.settings import CEILING, LEARNER, Settings, Value, described, settings_of, telling_keys
-from qabandit.runs.summary import Comparison
 
 
 @dataclass(eq=False)

@@ -8,12 +8,11 @@ from qabandit.core.components import Options
 from qabandit.core.gold import Example
 from qabandit.core.records import Answer
 from qabandit.core.reward import Feedback, Reward
-from qabandit.core.scoring import exact_match, f1
 
 
 class ExactMatch(Reward[Options]):
     def rate(self, answer: Answer, example: Example, rng: Random) -> Feedback:
-        rating = exact_match(answer.text, example.gold.texts)
+        rating = example.gold.exact_match(answer.text)
         return Feedback(rating, rating)
 
 
@@ -24,7 +23,7 @@ class F1Options(Options):
 
 class F1(Reward[F1Options]):
     def rate(self, answer: Answer, example: Example, rng: Random) -> Feedback:
-        rating = f1(answer.text, example.gold.texts)
+        rating = example.gold.f1(answer.text)
         if self.options.threshold is not None:
             rating = float(rating >= self.options.threshold)
         return Feedback(rating, rating)

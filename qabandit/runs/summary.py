@@ -4,26 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from qabandit.judging.verdict import Comparison, Verdict
+
 FORMAT = 1
-
-Verdict = Literal["better", "worse", "cannot tell"]
-
-
-class Comparison(BaseModel):
-    """The final model against the initial one, with a 95% interval."""
-
-    metric: str
-    difference: float
-    low: float
-    high: float
-
-    @property
-    def verdict(self) -> Verdict:
-        return "better" if self.low > 0 else "worse" if self.high < 0 else "cannot tell"
-
-    def __str__(self) -> str:
-        interval = f"95% interval {self.low:+.1f} to {self.high:+.1f}"
-        return f"{self.metric} changed by {self.difference:+.1f} ({interval}): {self.verdict}"
 
 
 class Summary(BaseModel):

@@ -1,7 +1,5 @@
 """Which answer to show, and the probability of having shown it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from math import inf
 from random import Random

@@ -100,7 +100,7 @@ def open_log(path: Path) -> Iterator[FeedbackLog]:
 def _parsed(line: bytes) -> Any:
     try:
         return json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -27,7 +27,7 @@ class Axis:
     def keys(self) -> list[str]:
         return list(dict.fromkeys(key for choice in self.choices for key in choice.settings))
 
-    def pinned(self, key: str, value: Any, origin: str) -> "Axis":
+    def pinned(self, key: str, value: Any, origin: str) -> Axis:
         """What is left of the axis once `key=value` applies to every cell."""
         if key in self.keys:
             agreeing = [choice for choice in self.choices if matches(choice.settings.get(key), value)]

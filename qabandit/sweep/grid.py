@@ -31,7 +31,7 @@ class Grid:
     overrides: list[Change]
 
     @classmethod
-    def read(cls, draft: Draft, overrides: Sequence[str] = ()) -> "Grid":
+    def read(cls, draft: Draft, overrides: Sequence[str] = ()) -> Grid:
         """A recipe with no `sweep:` is a grid with no axis and one point."""
         changes = [(*parse_override(override), f"in {override}") for override in overrides]
         for key, value, origin in changes:
@@ -67,7 +67,7 @@ class Grid:
                 settings |= {key: value for key, value, _ in swept}
                 yield Point("_".join(choice.label for choice in choices if choice.label), settings, draft)
 
-    def _pinned(self, key: str, value: Any, origin: str) -> "Grid":
+    def _pinned(self, key: str, value: Any, origin: str) -> Grid:
         named = next((axis for axis in self.axes if axis.linked and axis.name == key), None)
         if named is None:
             axes = [axis.pinned(key, value, origin) for axis in self.axes]

@@ -68,7 +68,7 @@ class _Worker:
             if not self.connection.poll():  # It is dead, and a child of its own keeps the pipe open.
                 raise EOFError
             error: str | None = self.connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             process.join()
             error = _cause_of_death(process.exitcode or 0)
         if error is not None:

@@ -15,7 +15,8 @@ from qabandit.backbones.transformers import hardware, tuning
 from qabandit.backbones.transformers.checkpoints import open_pretrained
 from qabandit.backbones.transformers.forward import Packed, Padded, can_pack, first_position
 from qabandit.backbones.transformers.windows import Integers, Window, Windower
-from qabandit.core.backbone import Backbone, Encoded
+from qabandit.core.backbone import Backbone
+from qabandit.core.encoded import Encoded
 from qabandit.core.errors import UserError
 from qabandit.core.records import Question
 from qabandit.core.spans import SpanDistribution, to_device

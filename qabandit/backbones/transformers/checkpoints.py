@@ -32,7 +32,7 @@ def open_pretrained(name: str) -> Pretrained:
         if isinstance(try_to_load_from_cache(name, "config.json"), str):
             try:
                 return _open(name, local=True)
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 pass  # Only part of it is cached.
         _check_hub_has(name)
         return _open(name, local=False)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from qabandit.core.backbone import Encoded
+from qabandit.core.encoded import Encoded
 from qabandit.core.errors import UserError
 from qabandit.core.records import Question
 
