@@ -47,13 +47,14 @@ class LikelihoodOptions(LearnerOptions):
 
 class Likelihood(Learner[LikelihoodOptions]):
     rate_multiple = 2.0
+    reads_corrections = True
 
     def __init__(self, options: LikelihoodOptions, setting: Setting) -> None:
         super().__init__(options, setting)
         self.learns_live = not setting.recorded if options.live is None else options.live
         self.boost, self.damping = options.boost, options.damping
         self.recent: deque[tuple[float, float]] = deque(maxlen=MEMORY)
-        self.seen = self.rated = 0
+        self.seen = self.rated = self.corrected = 0
         self.praise = 0.0
         self.known_error = options.error_rate
 
@@ -79,10 +80,17 @@ class Likelihood(Learner[LikelihoodOptions]):
         if_praised = prior * (1 - error) / (prior * (1 - error) + (1 - prior) * error)
         if_blamed = prior * error / (prior * error + (1 - prior) * (1 - error))
         right = batch.rating * if_praised + (1 - batch.rating) * if_blamed
-        return -right * log_p - blame * (1 - right) * log_rest
+        log_none = batch.spans.log_prob_of_others([[*a, *b] for a, b in zip(alike, batch.alternatives, strict=True)])
+        rated = -right * log_p - blame * (1 - right) * log_rest.where(batch.rating > 0, log_none)
+        corrected = batch.rating.new_tensor([bool(actions) for actions in batch.corrected]).bool()
+        usable = batch.rating.new_tensor([bool(actions) for actions in batch.shown])
+        weight = 1 - 2 * error if self.corrected else 1
+        return (-batch.spans.log_prob(batch.corrected)).where(corrected, weight * usable * rated)
 
     def observe(self, fresh: Sequence[Interaction]) -> None:
-        pairs = [(item.log_prob or 0, item.rating) for item in fresh if item.rating is not None]
+        plain = [item for item in fresh if item.correction is None]
+        pairs = [(item.log_prob or 0, item.rating) for item in plain if item.rating is not None]
+        self.corrected += len(fresh) - len(plain)
         self.recent += pairs
         self.seen += len(fresh)
         self.rated += len(pairs)
@@ -97,6 +105,7 @@ class Likelihood(Learner[LikelihoodOptions]):
             progress = self.seen / self.setting.interactions
             heard = math.sqrt(self.rated / self.seen)
             signal *= heard * self._room_to_improve()
+        signal = max(signal, min(10 * self.corrected / max(self.seen, 1), 1))
         rising = min(0.1 + 0.9 * progress / WARM_UP, 1) if self.options.schedule == "linear" else 1
         return super().step_size(progress, replaying) * rising * signal
 
@@ -123,7 +132,7 @@ class Likelihood(Learner[LikelihoodOptions]):
         return {"error_rate": self.error}
 
     def notes(self) -> list[str]:
-        if not self.seen:
+        if not self.seen or self.corrected:
             return []
         if self.known_error is None:
             return [
@@ -135,11 +144,13 @@ class Likelihood(Learner[LikelihoodOptions]):
         return []
 
     def state_dict(self) -> dict[str, Any]:
-        return {"recent": list(self.recent), "tallies": (self.seen, self.rated, self.praise, self.known_error)}
+        tallies = (self.seen, self.rated, self.praise, self.known_error)
+        return {"recent": list(self.recent), "tallies": tallies, "corrected": self.corrected}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.recent = deque(state["recent"], maxlen=MEMORY)
         self.seen, self.rated, self.praise, self.known_error = state["tallies"]
+        self.corrected = state.get("corrected", 0)
 
 
 def _alike(batch: Rated) -> list[list[int]]:

@@ -16,6 +16,12 @@ class ExactMatch(Reward[Options]):
         return Feedback(rating, rating)
 
 
+class Graded(Reward[Options]):
+    def rate(self, answer: Answer, example: Example, rng: Random) -> Feedback:
+        rating = example.gold.exact_match(answer.text) or (0.5 if example.gold.f1(answer.text) else 0.0)
+        return Feedback(rating, rating)
+
+
 class F1Options(Options):
     threshold: float | None = Field(None, gt=0, le=1)
     """Rate 1 from this overlap on and 0 below it. By default the overlap itself is the rating."""

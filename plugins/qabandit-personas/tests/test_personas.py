@@ -81,3 +81,17 @@ def test_an_exhausted_user_is_silent_or_clicks_at_random():
 def test_population_follows_its_shares():
     members = [{"user": "forgiving", "share": 3}, {"user": "exact-match"}]
     assert share(ratings({"use": "population", "members": members}, "at North Quay"), 1) == 0.75
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"use": "complainer", "judge": "chooser", "when_happy": 1},
+        {"use": "tiring", "judge": "chooser"},
+        {"use": "population", "members": [{"user": "chooser"}]},
+    ],
+)
+def test_a_persona_passes_its_judges_pick_on(block):
+    shown = [Answer(RIGHT), Answer(WRONG)]
+    feedback = build_component("reward", block).respond(shown, Example(QUESTION, Gold((RIGHT,))), Random(0))
+    assert feedback.correction == Answer(RIGHT)

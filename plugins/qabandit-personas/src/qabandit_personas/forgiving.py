@@ -2,7 +2,7 @@
 
 from random import Random
 
-from qabandit.api import Answer, Example, Feedback, Field, Options, Reward, exact_match, words
+from qabandit.api import Answer, Example, Feedback, Field, Options, Reward, words
 
 
 class ForgivingOptions(Options):
@@ -12,7 +12,7 @@ class ForgivingOptions(Options):
 
 class Forgiving(Reward[ForgivingOptions]):
     def rate(self, answer: Answer, example: Example, rng: Random) -> Feedback:
-        clean, shown = exact_match(answer.text, example.gold.texts), words(answer.text)
+        clean, shown = example.gold.exact_match(answer.text), words(answer.text)
         forgiven = any(self._holds(shown, words(text)) for text in example.gold.texts)
         return Feedback(clean, max(clean, float(forgiven)))
 

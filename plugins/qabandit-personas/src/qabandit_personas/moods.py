@@ -1,5 +1,6 @@
 """Users who form an opinion as their judge does, and do not always report it."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
@@ -24,8 +25,11 @@ class Complainer(Reward[ComplainerOptions]):
         self.judge: Reward[Any] = options.judge.build()
 
     def rate(self, answer: Answer, example: Example, rng: Random) -> Feedback:
+        return self.respond([answer], example, rng)
+
+    def respond(self, shown: Sequence[Answer], example: Example, rng: Random) -> Feedback:
         urge = rng.random()
-        opinion = self.judge.rate(answer, example, rng)
+        opinion = self.judge.respond(shown, example, rng)
         unhappy = opinion.observed is not None and opinion.observed < 0.5
         speaks = urge < (self.options.when_unhappy if unhappy else self.options.when_happy)
         return opinion if speaks else Feedback(opinion.clean, None)
@@ -53,11 +57,14 @@ class Tiring(Reward[TiringOptions]):
         self.since_rest = 0
 
     def rate(self, answer: Answer, example: Example, rng: Random) -> Feedback:
+        return self.respond([answer], example, rng)
+
+    def respond(self, shown: Sequence[Answer], example: Example, rng: Random) -> Feedback:
         # Drawn first and always, so that every learner meets the same lapses whatever it answers.
         attentive = rng.random() < 0.5 ** (self.since_rest / self.options.half_life)
         careless, click = rng.random() < self.options.careless, float(rng.random() < 0.5)
         self.since_rest = 0 if self.since_rest + 1 == self.options.sitting else self.since_rest + 1
-        opinion = self.judge.rate(answer, example, rng)
+        opinion = self.judge.respond(shown, example, rng)
         return opinion if attentive else Feedback(opinion.clean, click if careless else None)
 
     def state_dict(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Several simulated users behind one stream of questions."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
@@ -26,8 +27,11 @@ class Population(Reward[PopulationOptions]):
         self.users: list[Reward[Any]] = [member.user.build() for member in options.members]
 
     def rate(self, answer: Answer, example: Example, rng: Random) -> Feedback:
+        return self.respond([answer], example, rng)
+
+    def respond(self, shown: Sequence[Answer], example: Example, rng: Random) -> Feedback:
         (user,) = rng.choices(self.users, [member.share for member in self.options.members])
-        return user.rate(answer, example, rng)
+        return user.respond(shown, example, rng)
 
     def state_dict(self) -> dict[str, Any]:
         return {"users": [user.state_dict() for user in self.users]}
