@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Any, Literal
 
 from qabandit.core.components import Options
 from qabandit.core.gold import Example
@@ -21,6 +21,9 @@ class Audit:
 
     repaired: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
+
+    def __add__(self, other: Audit) -> Audit:
+        return Audit(self.repaired + other.repaired, self.skipped + other.skipped)
 
 
 @dataclass
@@ -45,7 +48,7 @@ def fingerprint_of(rows: Iterable[Sequence[str]]) -> str:
 class Dataset[OptionsT: Options](ABC):
     """Labelled questions. Ids are unique within a part, and every gold span lies inside its passage."""
 
-    synthetic: ClassVar[bool] = False
+    synthetic: bool = False
     """Generated data is labelled as such wherever its results show."""
 
     def __init__(self, options: OptionsT) -> None:
@@ -54,3 +57,19 @@ class Dataset[OptionsT: Options](ABC):
     @abstractmethod
     def load(self, part: Part) -> Split:
         """The same examples in the same order on every call. Raise `UserError` for what the user can fix."""
+
+    def phases(self) -> list[Phase]:
+        """The stretches that the stream runs through, in order. With none, all of `train` is shuffled together."""
+        return []
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A stretch of the stream whose questions all come from one dataset."""
+
+    name: str
+    """Unique among the phases."""
+    dataset: Dataset[Any]
+    """Its ids occur in no other phase's dataset. A dataset that returns in a later phase is the same object."""
+    interactions: int | None = None
+    """The length of the stretch. None is all of the dataset's `train` part."""

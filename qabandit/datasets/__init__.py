@@ -1,7 +1,7 @@
 """The built-in sources of labelled questions."""
 
 from qabandit.core.components import Component, hookimpl
-from qabandit.datasets.options import DemoOptions, FilesOptions, HubOptions, MrqaOptions
+from qabandit.datasets.options import DemoOptions, FilesOptions, HubOptions, MrqaOptions, PhasesOptions
 
 
 @hookimpl
@@ -16,4 +16,5 @@ def qabandit_datasets() -> list[Component]:
         Component("hub", "A Hugging Face dataset, by name.", HubOptions, "qabandit.datasets.hub:Hub"),
         Component("mrqa", "The six MRQA domains, downloaded once.", MrqaOptions, "qabandit.datasets.mrqa:Mrqa"),
         Component("demo", "Synthetic harbour notes that need no download.", DemoOptions, "qabandit.datasets.demo:Demo"),
+        Component("phases", "Several datasets, one after the other.", PhasesOptions, "qabandit.datasets.phases:Phases"),
     ]

@@ -20,7 +20,7 @@ def domain_block(text: str, registry: Registry) -> dict[str, Any]:
         return {"use": text}
     if text.startswith("hub:"):
         return {"use": "hub", "name": text.removeprefix("hub:")}
-    choices = {*MRQA_DOMAINS, *names} - {"files", "hub", "mrqa"}
+    choices = {*MRQA_DOMAINS, *names} - {"files", "hub", "mrqa", "phases"}
     failures = "".join(f" The plugin {package} failed to load: {why}" for package, why in registry.broken.items())
     raise UserError(
         f"'{text}' is not a known domain, and no such file or folder exists. {suggest(text, choices)} "

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from qabandit.core.components import Options
 from qabandit.reading.options import ExistingPath, LabelledOptions
+from qabandit.registry.blocks import Block, DatasetBlock
 
 MrqaDomain = Literal["squad", "newsqa", "triviaqa", "searchqa", "hotpotqa", "nq"]
 MRQA_DOMAINS: tuple[MrqaDomain, ...] = get_args(MrqaDomain)
@@ -57,3 +58,22 @@ class DemoOptions(Options):
     """Questions for the stream."""
     dev: int = Field(300, ge=1, le=200_000)
     """Questions to evaluate on."""
+
+
+class PhaseOptions(Options):
+    dataset: DatasetBlock
+    """Where this phase's questions come from."""
+    interactions: int | None = Field(None, ge=1)
+    """The length of the phase. By default all of the dataset."""
+
+    @field_validator("dataset")
+    @classmethod
+    def _is_not_nested(cls, dataset: Block) -> Block:
+        if isinstance(dataset.options, PhasesOptions):
+            raise ValueError("A phase cannot have phases of its own. Put them all in one list.")
+        return dataset
+
+
+class PhasesOptions(Options):
+    phases: list[PhaseOptions] = Field(min_length=1)
+    """The datasets in the order of the stream, as in [{dataset: demo, interactions: 800}, ...]."""

@@ -113,3 +113,27 @@ def test_checking_text_files_loads_nothing_heavy(write):
     )
     paths = [write("a.jsonl", ROWS), write("b.csv", "question,context,answer,rating\nWho?,Bo,Bo,1\n")]
     assert subprocess.check_output([sys.executable, "-c", script, *paths], text=True) == "set()\n"
+
+
+def test_phases_keep_their_order_and_join_their_parts_with_unique_ids(write):
+    first, second = ({"use": "files", "path": write(name, ROWS)} for name in ("news.jsonl", "law.jsonl"))
+    drift = dataset("phases", phases=[{"dataset": first, "interactions": 8}, {"dataset": second}, {"dataset": first}])
+    news, law, again = drift.phases()
+    assert [(phase.name, phase.interactions) for phase in drift.phases()] == [
+        ("news", 8),
+        ("law", None),
+        ("news (2)", None),
+    ]
+    assert again.dataset is news.dataset and not drift.synthetic and not dataset(**first).phases()
+    for part, size in (("train", 160), ("dev", 40)):
+        examples = drift.load(part).examples
+        assert examples == news.dataset.load(part).examples + law.dataset.load(part).examples
+        assert len({example.question.id for example in examples}) == size
+
+
+def test_phases_are_validated_and_say_when_one_is_synthetic():
+    assert dataset("phases", phases=[{"dataset": "demo"}]).synthetic
+    with pytest.raises(UserError, match=r"phases\.1\.dataset\.use: .*Did you mean 'demo'"):
+        dataset("phases", phases=[{"dataset": "demo"}, {"dataset": "dem"}])
+    with pytest.raises(UserError, match="phases of its own"):
+        dataset("phases", phases=[{"dataset": {"use": "phases", "phases": [{"dataset": "demo"}]}}])
