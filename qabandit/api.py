@@ -13,12 +13,13 @@ from qabandit.core.errors import UserError
 from qabandit.core.gold import Example, Gold
 from qabandit.core.launcher import Launcher, Task
 from qabandit.core.learner import Learner, LearnerOptions, Rated, Setting, epochs_over
-from qabandit.core.records import NO_ANSWER, Answer, Interaction, Question, Span, occurrences
+from qabandit.core.records import NO_ANSWER, PASSAGE_BREAK, Answer, Interaction, Question, Span, occurrences
+from qabandit.core.retriever import Retriever, RetrieverOptions
 from qabandit.core.reward import Feedback, Reward
 from qabandit.core.scoring import exact_match, f1, words
 from qabandit.core.tracker import Tracker
 from qabandit.datasets.splitting import part_of
-from qabandit.registry.blocks import Block, DatasetBlock, RewardBlock, named
+from qabandit.registry.blocks import Block, DatasetBlock, RetrieverBlock, RewardBlock, named
 
 if TYPE_CHECKING:
     from qabandit.core.spans import SpanDistribution
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "API_VERSION",
     "NO_ANSWER",
+    "PASSAGE_BREAK",
     "Answer",
     "Audit",
     "Backbone",
@@ -48,6 +50,9 @@ __all__ = [
     "Part",
     "Question",
     "Rated",
+    "Retriever",
+    "RetrieverBlock",
+    "RetrieverOptions",
     "Reward",
     "RewardBlock",
     "Setting",

@@ -16,9 +16,9 @@ from qabandit.cli.arguments import Json
 app = typer.Typer(rich_markup_mode=None)
 
 Files = Annotated[list[Path] | None, typer.Option("--file", metavar="FILE.py", help="Load this plugin file too.")]
+Scaffolded = Literal["dataset", "reward", "learner", "backbone", "retriever"]
 OnlyKind = Annotated[
-    Literal["dataset", "reward", "learner", "backbone", "tracker", "launcher"] | None,
-    typer.Option("--kind", help="Only components of this kind."),
+    Literal[Scaffolded, "tracker", "launcher"] | None, typer.Option("--kind", help="Only components of this kind.")
 ]
 
 
@@ -45,7 +45,7 @@ def plugins(context: typer.Context, kind: OnlyKind = None, files: Files = None, 
 @app.command()
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="What recipes will call it, such as my-reward.")],
-    kind: Annotated[Literal["dataset", "reward", "learner", "backbone"], typer.Option(help="What it is.")],
+    kind: Annotated[Scaffolded, typer.Option(help="What it is.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder. By default qabandit-NAME.")] = None,
 ) -> None:
     """Write a working plugin package with tests, to start from."""

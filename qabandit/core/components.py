@@ -13,7 +13,7 @@ from qabandit.core.errors import suggest
 
 API_VERSION = 1
 
-Kind = Literal["dataset", "reward", "learner", "backbone", "tracker", "launcher"]
+Kind = Literal["dataset", "reward", "learner", "backbone", "retriever", "tracker", "launcher"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 hookimpl = pluggy.HookimplMarker("qabandit")
@@ -30,6 +30,12 @@ class Options(BaseModel):
         allow_inf_nan=False,
         defer_build=True,
     )
+
+    def __init_subclass__(cls, **config: Any) -> None:
+        super().__init_subclass__(**config)
+        # A notebook's class has no file. Pydantic would look for its docstrings in that of whatever program is running.
+        if cls.__module__ == "__main__" and "__firstlineno__" in vars(cls):
+            del cls.__firstlineno__
 
     @model_validator(mode="wrap")
     @classmethod
@@ -76,7 +82,7 @@ def _explain(error: ErrorDetails, options: type[Options]) -> str:
 
 @dataclass(frozen=True)
 class Component:
-    """One dataset, reward, learner, backbone, tracker or launcher that a recipe can name."""
+    """One dataset, reward, learner, backbone, retriever, tracker or launcher that a recipe can name."""
 
     name: str
     summary: str

@@ -8,7 +8,8 @@ from typing import Any
 from qabandit.core.components import API_VERSION, KINDS, Kind
 from qabandit.core.errors import UserError
 from qabandit.kit.options import Option, describe_options
-from qabandit.registry.discovery import BASE_OPTIONS, Entry, Registry
+from qabandit.registry.discovery import Entry, Registry
+from qabandit.registry.kinds import BASE_OPTIONS
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ _FIRST_RUNS = {
     "reward": "qabandit run quick reward={}",
     "learner": "qabandit run quick learner={}",
     "backbone": "qabandit run quick backbone={} warm_start.examples=64",
+    "retriever": "qabandit run quick retrieval={}",
 }
 
 

@@ -1,6 +1,6 @@
 """A block is `{use: name, ...options}` in a recipe: a component together with its validated options."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -9,6 +9,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, Wit
 
 from qabandit.core.components import Kind, Options, mistakes
 from qabandit.core.errors import UserError, suggest
+from qabandit.registry.classes import entry_of
 from qabandit.registry.discovery import Entry, Registry, installed
 
 
@@ -40,20 +41,38 @@ class Block:
 
 
 def resolve(kind: Kind, value: object, registry: Registry | None = None) -> Block:
-    """Validate a name or a mapping. Raises pydantic's `ValidationError`, with every mistake in it."""
+    """Validate a name, a class or a mapping. Raises pydantic's `ValidationError`, with every mistake in it."""
     if isinstance(value, Block):
         return value
     registry = registry or installed()
-    given = {"use": value} if isinstance(value, str) else value
-    if not isinstance(given, Mapping) or not isinstance(given.get("use"), str):
+    given = {"use": value} if isinstance(value, str | type) else value
+    if not isinstance(given, Mapping) or not isinstance(use := given.get("use"), str | type):
         choices = suggest("", registry.names(kind))
         raise mistakes(((), f"Name a {kind}, alone or as `use:` beside its options. {choices}"))
     try:
-        entry = registry.find(kind, given["use"])
+        entry = registry.find(kind, use) if isinstance(use, str) else entry_of(kind, use)
     except UserError as error:
         raise mistakes((("use",), str(error))) from None
     options = {key: option for key, option in given.items() if key != "use"}
     return Block(entry, entry.component.options.model_validate(options, context=registry))
+
+
+def entries_in(value: object) -> Iterator[Entry]:
+    """The components of a recipe or a block, with those that their options hold."""
+    match value:
+        case Block(entry, options):
+            yield entry
+            yield from entries_in(options)
+        case Options() | dict():
+            yield from entries_in(list(dict(value).values()))
+        case list() | tuple():
+            for item in value:
+                yield from entries_in(item)
+
+
+def class_versions(value: object) -> dict[str, str]:
+    """A hash of the code of each class in a recipe, which its name alone does not tell from a new definition."""
+    return {f"class {entry.component.name}": entry.version for entry in entries_in(value) if entry.from_class}
 
 
 def _validate(kind: Kind, value: object, info: ValidationInfo) -> Block:
@@ -70,6 +89,7 @@ DatasetBlock = Annotated[Block, *_of("dataset")]
 RewardBlock = Annotated[Block, *_of("reward")]
 LearnerBlock = Annotated[Block, *_of("learner")]
 BackboneBlock = Annotated[Block, *_of("backbone")]
+RetrieverBlock = Annotated[Block, *_of("retriever")]
 TrackerBlock = Annotated[Block, *_of("tracker")]
 LauncherBlock = Annotated[Block, *_of("launcher")]
 

@@ -10,25 +10,24 @@ from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
+from typing import Self
 
 import pluggy
 
-from qabandit.core.backbone import BackboneOptions
-from qabandit.core.components import API_VERSION, KINDS, Component, Kind, Options
+from qabandit.core.components import API_VERSION, KINDS, Component, Kind
 from qabandit.core.errors import UserError, suggest
-from qabandit.core.learner import LearnerOptions
 from qabandit.registry import hooks
+from qabandit.registry.kinds import BASE_OPTIONS
 
 BUILT_IN = (
     "qabandit.datasets",
     "qabandit.rewards",
     "qabandit.learners",
     "qabandit.backbones",
+    "qabandit.retrievers",
     "qabandit.engine",
     "qabandit.sweep",
 )
-BASE_OPTIONS: dict[Kind, type[Options]] = dict.fromkeys(KINDS, Options)
-BASE_OPTIONS |= {"learner": LearnerOptions, "backbone": BackboneOptions}
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,26 @@ class Entry:
     kind: Kind
     component: Component
     package: str
-    """The distribution's name, or the path of a plugin file."""
+    """The distribution's name, the path of a plugin file, or the module of a class that a recipe holds."""
+    version: str = ""
+    """A package's version, or the hash of a file or of a class's code. Empty for a built-in."""
+    from_class: bool = False
 
     @property
     def from_file(self) -> bool:
         return self.package.endswith(".py")
+
+    def checked(self) -> Self:
+        """Raise unless a recipe can use it."""
+        if self.component.api != API_VERSION:
+            raise UserError(
+                f"The {self} was written for version {self.component.api} of the plugin API, "
+                f"and this qabandit has version {API_VERSION}. Upgrade whichever is older."
+            )
+        options, base = self.component.options, BASE_OPTIONS[self.kind]
+        if not (isinstance(options, type) and issubclass(options, base)):
+            raise UserError(f"The options of the {self} must be a subclass of {base.__name__}, not {options!r}.")
+        return self
 
     def __str__(self) -> str:
         return f"{self.kind} '{self.component.name}' of {self.package}"
@@ -53,15 +67,15 @@ class Registry:
         self.broken: dict[str, str] = {}
         """Why each package that could not register failed."""
         for name in BUILT_IN:
-            self._add("qabandit", importlib.import_module(name))
+            self._add("qabandit", "", importlib.import_module(name))
         for point in entry_points(group="qabandit"):
-            package = point.dist.name if point.dist else point.name
+            package, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
             if packages is None or package in packages:
-                self._try(package, point.load)
+                self._try(package, version, point.load)
         for path in {path.resolve(): path for path in files}.values():
             if not path.is_file():
                 raise UserError(f"The plugin file {path} does not exist.")
-            self._try(str(path), partial(_import_file, path))
+            self._try(str(path), file_hash(path), partial(_import_file, path))
             if str(path) in self.broken:
                 raise UserError(f"The plugin file {path} failed to load: {self.broken[str(path)]}")
 
@@ -81,23 +95,15 @@ class Registry:
             packages = " and ".join(entry.package for entry in matches)
             raise UserError(f"The {kind} '{name}' is registered by both {packages}. Rename or uninstall one of them.")
         (entry,) = matches
-        if entry.component.api != API_VERSION:
-            raise UserError(
-                f"The {entry} was written for version {entry.component.api} of the plugin API, "
-                f"and this qabandit has version {API_VERSION}. Upgrade whichever is older."
-            )
-        options, base = entry.component.options, BASE_OPTIONS[kind]
-        if not (isinstance(options, type) and issubclass(options, base)):
-            raise UserError(f"The options of the {entry} must be a subclass of {base.__name__}, not {options!r}.")
-        return entry
+        return entry.checked()
 
-    def _try(self, package: str, load: Callable[[], object]) -> None:
+    def _try(self, package: str, version: str, load: Callable[[], object]) -> None:
         try:
-            self._add(package, load())
+            self._add(package, version, load())
         except (Exception, SystemExit) as error:  # A broken plugin fails only the recipes that use it.
             self.broken[package] = f"{type(error).__name__}: {error}"
 
-    def _add(self, package: str, plugin: object) -> None:
+    def _add(self, package: str, version: str, plugin: object) -> None:
         # A manager for each plugin tells which package every component, and every failure, comes from.
         manager = pluggy.PluginManager("qabandit")
         manager.add_hookspecs(hooks)
@@ -110,7 +116,7 @@ class Registry:
             for components in getattr(manager.hook, f"qabandit_{kind}s")():
                 if not isinstance(components, list | tuple) or not all(isinstance(c, Component) for c in components):
                     raise TypeError(f"qabandit_{kind}s must return a list of Component")
-                found += [Entry(kind, component, package) for component in components]
+                found += [Entry(kind, component, package, version) for component in components]
         self.entries += found
 
 

@@ -28,6 +28,11 @@ def qabandit_backbones() -> list[Component]:  # type: ignore[empty-body]
 
 
 @hookspec
+def qabandit_retrievers() -> list[Component]:  # type: ignore[empty-body]
+    """Ways to find a question's passages: subclasses of `Retriever`."""
+
+
+@hookspec
 def qabandit_trackers() -> list[Component]:  # type: ignore[empty-body]
     """Followers of a run's numbers: subclasses of `Tracker`."""
 

@@ -15,6 +15,7 @@ from qabandit.api import (
     LearnerOptions,
     Options,
     Question,
+    RetrieverOptions,
     Reward,
     Span,
     Split,
@@ -24,9 +25,10 @@ from qabandit.api import (
 from qabandit.backbones.lexical import LexicalBackbone
 from qabandit.datasets.demo import Demo
 from qabandit.datasets.options import DemoOptions
+from qabandit.retrievers.bm25 import Bm25
 
-BROKEN = {"dataset": [], "reward": [], "learner": [], "backbone": [], "tracker": []}
-OPTIONS = {"learner": LearnerOptions, "backbone": BackboneOptions}
+BROKEN = {"dataset": [], "reward": [], "learner": [], "backbone": [], "retriever": [], "tracker": []}
+OPTIONS = {"learner": LearnerOptions, "backbone": BackboneOptions, "retriever": RetrieverOptions}
 
 
 def fails(kind, check, saying):
@@ -299,6 +301,30 @@ class StartsAfresh(LexicalBackbone):
         super().__init__(options.model_copy(update={"model": None}))
 
 
+@fails("retriever", "valid positions", "among 1 passages")
+class FillsUp(Bm25):
+    def search(self, question, count):
+        return list(range(count))
+
+
+@fails("retriever", "finds a passage", "own text")
+class WorstFirst(Bm25):
+    def search(self, question, count):
+        return super().search(question, count)[::-1]
+
+
+@fails("retriever", "same seed, same result", "A new process")
+class HashedQuestion(Bm25):
+    def search(self, question, count):
+        return [hash(question) % 5]
+
+
+@fails("retriever", "saves and opens", "restored index")
+class RestoresOtherwise(Bm25):
+    def restore(self, folder, passages):
+        self.index(passages[::-1])
+
+
 @fails("tracker", "follows a resumed run", "FileExistsError")
 class CannotResume(Tracker):
     def start(self, folder, recipe, step):
@@ -325,6 +351,11 @@ def qabandit_learners():
 @hookimpl
 def qabandit_backbones():
     return BROKEN["backbone"]
+
+
+@hookimpl
+def qabandit_retrievers():
+    return BROKEN["retriever"]
 
 
 @hookimpl

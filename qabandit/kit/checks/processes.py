@@ -9,9 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from qabandit.core.components import Kind, Options
+from qabandit.core.components import Kind
 from qabandit.kit.checks.expectations import expect
-from qabandit.registry.blocks import Block, resolve
+from qabandit.registry.blocks import Block, entries_in, resolve
 from qabandit.registry.discovery import Registry
 
 _PROGRAM = """
@@ -37,25 +37,12 @@ def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def with_block_in_new_process(function: Callable[[Block], Any], block: Block) -> Any:
-    return in_new_process(_with_block, _name(function), block.entry.kind, block.to_mapping(), sorted(_files(block)))
+    files = sorted({entry.package for entry in entries_in(block) if entry.from_file})
+    return in_new_process(_with_block, _name(function), block.entry.kind, block.to_mapping(), files)
 
 
 def _with_block(function: str, kind: Kind, mapping: dict[str, Any], files: list[str]) -> Any:
     return pkgutil.resolve_name(function)(resolve(kind, mapping, Registry(map(Path, files))))
-
-
-def _files(value: object) -> set[str]:
-    """The plugin files of a block and of the blocks inside it."""
-    match value:
-        case Block(entry, options):
-            return _files(options) | ({entry.package} if entry.from_file else set())
-        case Options():
-            return _files(dict(value))
-        case dict():
-            return _files(list(value.values()))
-        case list() | tuple():
-            return {file for item in value for file in _files(item)}
-    return set()
 
 
 def _name(function: Callable[..., Any]) -> str:

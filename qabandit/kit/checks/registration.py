@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from qabandit import api
 from qabandit.core.errors import UserError
 from qabandit.kit.checks.expectations import Breach, Checks, expect
 from qabandit.kit.checks.processes import in_new_process
 from qabandit.registry.blocks import Block
-from qabandit.registry.discovery import Registry, file_hash
+from qabandit.registry.discovery import Registry
+from qabandit.registry.kinds import flaw_of
 
 
 def _loads(block: Block) -> None:
@@ -20,16 +20,13 @@ def _loads(block: Block) -> None:
         implementation = block.load()
     except UserError as error:
         raise Breach(str(error)) from None
-    if inspect.isclass(implementation):
-        base = getattr(api, block.entry.kind.capitalize())
-        expect(issubclass(implementation, base), f"{implementation.__name__} must be a subclass of {base.__name__}.")
-        missing = ", ".join(sorted(getattr(implementation, "__abstractmethods__", ())))
-        expect(not missing, f"{implementation.__name__} does not define {missing}.")
+    if inspect.isclass(implementation) and (flaw := flaw_of(block.entry.kind, implementation)):
+        raise Breach(flaw)
 
 
 def _registers_without_torch(block: Block) -> None:
     entry = block.entry
-    place = _torch_import(entry.package, file_hash(Path(entry.package)) if entry.from_file else None)
+    place = _torch_import(entry.package, entry.version if entry.from_file else None)
     expect(
         not place,
         f"{place} imports torch while the plugin registers, which slows `validate` and `plugins` by seconds. "

@@ -1,0 +1,1 @@
+"""Documents as people keep them, cut into passages that know their source, heading and page."""
