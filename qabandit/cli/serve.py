@@ -36,6 +36,7 @@ def serve(
 
     from qabandit.reader import Reader
     from qabandit.serve.access import Access
+    from qabandit.serve.answering import Answerer, Named, short_name
     from qabandit.serve.app import build_app
     from qabandit.serve.feedback_log import open_log
     from qabandit.serve.server import listen, run_server
@@ -46,4 +47,4 @@ def serve(
         with ThreadPoolExecutor(1) as loader:
             reader = loader.submit(Reader, model, *overrides or [], abstain=abstain).result()
         print(f"Serving on http://{access.url_host}:{listener.getsockname()[1]} and logging to {log}", flush=True)
-        run_server(build_app(reader, feedback, access, explore), listener)
+        run_server(build_app(Answerer(Named(short_name(model), reader), feedback, explore), access), listener)

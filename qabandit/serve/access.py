@@ -42,7 +42,8 @@ class Access:
             raise HTTPException(403, "Requests from other sites' pages are refused.")
         scheme, _, given = headers.get("authorization", "").partition(" ")
         if self.token and not (scheme.lower() == "bearer" and compare_digest(given.encode(), self.token.encode())):
-            raise HTTPException(401, "This server needs its access token.", {"WWW-Authenticate": "Bearer"})
+            detail = "This is not the right access token." if given else "This server needs its access token."
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
 def _is_loopback(host: str) -> bool:

@@ -4,28 +4,22 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
-from math import exp
 from pathlib import Path
-from random import Random
 from typing import Any
-from uuid import uuid4
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, Field
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from qabandit import __version__
 from qabandit.core.errors import UserError
-from qabandit.core.records import Interaction
-from qabandit.reader import Prediction, Reader, checked_question
 from qabandit.serve.access import Access
-from qabandit.serve.exploration import choose
-from qabandit.serve.feedback_log import FeedbackLog
+from qabandit.serve.answering import Answerer
+from qabandit.serve.messages import Asked, Rating
+from qabandit.serve.templates import render
 
 LARGEST_REQUEST_BYTES = 2**20
 PAGE = Path(__file__).with_name("page")
@@ -39,41 +33,29 @@ HEADERS = {
 }
 
 
-class Asked(BaseModel, extra="forbid"):
-    question: str = Field(min_length=1)
-    context: str = Field(min_length=1)
-
-
-class Rating(BaseModel, extra="forbid"):
-    id: str = Field(min_length=1)
-    rating: float | None = Field(ge=0, le=1)
-
-
-def build_app(reader: Reader, log: FeedbackLog, access: Access, explore: float = 0.0) -> FastAPI:
+def build_app(answerer: Answerer, access: Access) -> FastAPI:
     app = FastAPI(title="qabandit", version=__version__, docs_url=None, redoc_url=None, openapi_url="/api/openapi.json")
     # Questions queue for a thread of their own, so that no rating waits behind them.
-    model_thread, rng = ThreadPoolExecutor(1), Random()
-
-    def show(asked: Asked) -> dict[str, Any]:
-        question = checked_question(asked.question, asked.context)
-        [(answer, log_prob, propensity)] = reader.read([question], lambda spans: [choose(spans, explore, rng)])
-        shown = Interaction(uuid4().hex, replace(question, id=question.digest), answer, None, log_prob, propensity)
-        log.record(shown)
-        return {"id": shown.id, **asdict(Prediction.of(answer, exp(log_prob))), "propensity": propensity}
+    model_thread = ThreadPoolExecutor(1)
 
     @app.post("/api/answer")
     async def answer(asked: Asked) -> dict[str, Any]:
         """Answer a question, and log the answer under the `id` by which to rate it."""
-        return await asyncio.wrap_future(model_thread.submit(show, asked))
+        return await asyncio.wrap_future(model_thread.submit(answerer.answer, asked))
 
     @app.post("/api/rate")
-    def rate(given: Rating) -> Rating:
-        """Rate an answer from 0 (wrong) to 1 (right), or withdraw a rating with null. The latest counts."""
-        if not log.rate(given.id, given.rating):
-            raise HTTPException(404, "No answer has this id.")
-        return given
+    def rate(given: Rating) -> dict[str, Any]:
+        """Rate an answer from 0 (wrong) to 1 (right), correct it, or withdraw both with null. The latest counts."""
+        row = answerer.log.revise(given.id, given.applied_to)
+        if row is None:
+            raise HTTPException(404, "The log has no answer with this id.")
+        return {key: row[key] for key in ("id", "rating", "correction") if key in row}
 
-    app.mount("/", StaticFiles(directory=PAGE, html=True))
+    @app.get("/", include_in_schema=False)
+    async def page() -> HTMLResponse:
+        return HTMLResponse(render("ask.html", documents=answerer.library is not None))
+
+    app.mount("/", StaticFiles(directory=PAGE))
     for kind in (RequestValidationError, UserError, OSError):
         app.add_exception_handler(kind, _explain)
     _guard(app, access)

@@ -1,118 +1,152 @@
 """The log that `serve` appends to. A rating repeats its answer's whole line, and the last line with an id counts."""
 
-import json
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 from threading import Lock
-from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from qabandit.core.errors import UserError
-from qabandit.core.records import Interaction
 from qabandit.reading.formats import SUFFIXES
 from qabandit.reading.rows import is_own_log
 from qabandit.runs.files import json_line
 from qabandit.runs.folder import INTERACTIONS, RunFolder
+from qabandit.serve.disk import OWNER_ONLY, exclusively, open_privately, sync_folder
+from qabandit.serve.entries import Entry, Row, log_lines, parsed
 
 _OTHER_FORMATS = {".gz", *(suffix for suffix in SUFFIXES if "json" not in suffix)}
-_OPENING = b'{"id": "'
-_SECOND_KEY, _SECOND_KEY_WITHIN = b'"question_id"', 64
 
 
 class FeedbackLog:
-    """Safe to share among threads. Memory holds only where each id's latest line is."""
+    """Safe to share among threads. It follows the file at its path, which may be emptied, rotated or rewritten."""
 
-    def __init__(self, path: Path, file: FileIO) -> None:
-        self._file = file
-        self._turn = Lock()
-        self._lines: dict[str, tuple[int, int]] = {}
-        self._take_up(path)
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._threads, self._processes = Lock(), write_lock(path)
+        self._revision = 0
+        with self._processes:
+            self._file = self._take_up()
 
-    def record(self, interaction: Interaction) -> None:
+    def record(self, row: Row) -> None:
         """It outlives the process at once, and a power cut once any later rating has been synced."""
-        with self._turn:
-            self._append(interaction.to_row())
+        with self._turn():
+            self._append(row)
 
-    def rate(self, name: str, rating: float | None) -> bool:
-        """Returns once the rating is on disk. False if no answer has this id."""
-        with self._turn:
-            if name not in self._lines:
-                return False
-            start, length = self._lines[name]
-            self._file.seek(start)
-            row = json.loads(self._file.read(length))
-            if row["rating"] != rating:
-                self._append(row | {"rating": rating})
-        os.fsync(self._file.fileno())  # Also for a repeat, whose first request may not have got this far.
-        return True
+    def revise(self, name: str, change: Callable[[Row], Row]) -> Row | None:
+        """Append an answer's row as changed, and return it once it is on disk. None if no answer has this id."""
+        with ExitStack() as stack:
+            with self._turn():
+                if (old := self._read(name)) is None:
+                    return None
+                if (new := change(old)) != old:
+                    self._append(new)
+                    self._revision += 1
+                descriptor = os.dup(self._file.fileno())  # So that nothing else has to wait for the disk.
+                stack.callback(os.close, descriptor)
+            os.fsync(descriptor)  # Also for a repeat, whose first request may not have got this far.
+        return new
 
-    def _append(self, row: dict[str, Any]) -> None:
-        line, status = json_line(row), os.fstat(self._file.fileno())
-        if not status.st_nlink:
-            raise OSError("the log was deleted or replaced; restart the server")
-        if self._file.write(line) != len(line):
-            self._file.truncate(status.st_size)  # Half a line would spoil the next one.
+    def row(self, name: str) -> Row | None:
+        with self._turn():
+            return self._read(name)
+
+    def entries(self) -> list[Entry]:
+        """In the order of the answers."""
+        with self._turn():
+            return list(self._entries.values())
+
+    def revision(self) -> int:
+        """A number that changes whenever a rating may have."""
+        with self._turn():
+            return self._revision
+
+    def close(self) -> None:
+        self._file.close()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._threads, self._processes:
+            if not self._is_as_we_left_it():
+                try:
+                    stale, self._file = self._file, self._take_up()
+                except UserError as error:  # The request is not at fault.
+                    raise OSError(str(error)) from None
+                stale.close()
+            yield
+
+    def _is_as_we_left_it(self) -> bool:
+        with suppress(FileNotFoundError):
+            found = self.path.stat()
+            return os.path.samestat(found, os.fstat(self._file.fileno())) and found.st_size == self._size
+        return False
+
+    def _read(self, name: str) -> Row | None:
+        if name not in self._places:
+            return None
+        start, length = self._places[name]
+        self._file.seek(start)
+        row: Row = parsed(self._file.read(length))
+        if is_own_log(row) and str(row["id"]) == name:
+            return row
+        self._size = -1  # The next turn reads the file anew.
+        raise OSError("the log was changed by another program")
+
+    def _append(self, row: Row) -> None:
+        line = json_line(row)
+        if (written := self._file.write(line)) != len(line):
+            self._file.truncate(self._file.tell() - written)  # Half a line would spoil the next one.
             raise OSError("the disk is full")
-        self._lines[row["id"]] = (status.st_size, len(line))
+        self._index(row, len(line))
 
-    def _take_up(self, path: Path) -> None:
+    def _index(self, row: Row | None, length: int) -> None:
+        if row:
+            entry = Entry.of(row)
+            self._entries[entry.id], self._places[entry.id] = entry, (self._size, length)
+        self._size += length
+
+    def _take_up(self) -> FileIO:
         """Index the lines and mend the end. Nothing changes until the whole file has proved to be such a log."""
-        end, line, row = 0, b"\n", None
-        with path.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                row = _parsed(line)
-                if is_own_log(row):
-                    self._lines[str(row["id"])] = (end, len(line))
-                elif line.strip() and not (row is None and (self._lines or _is_torn_first_line(line))):
-                    raise UserError(f"{path}, line {number}: This is not a log that qabandit wrote. Name a new file.")
-                end += len(line)
-        if line.endswith(b"\n"):
-            return
-        if row is None:
-            self._file.truncate(end - len(line))  # Its request was never acknowledged.
-        else:
-            self._file.write(b"\n")
+        self._entries: dict[str, Entry] = {}
+        self._places: dict[str, tuple[int, int]] = {}
+        self._size, self._revision = 0, self._revision + 1
+        with ExitStack() as on_failure:
+            file = on_failure.enter_context(FileIO(self.path, "a+", opener=open_privately))
+            line, row = b"\n", None
+            for line, row in log_lines(self.path):
+                self._index(row, len(line))
+            if not line.endswith(b"\n"):
+                # A torn line's request was never acknowledged.
+                self._size = self._size + file.write(b"\n") if row else file.truncate(self._size - len(line))
+            if self.path.stat().st_mode & 0o077:
+                self.path.chmod(OWNER_ONLY)
+            sync_folder(self.path.parent)
+            on_failure.pop_all()
+        return file
 
 
-@contextmanager
-def open_log(path: Path) -> Iterator[FeedbackLog]:
-    """Be the only writer of a new or an existing log. The system frees the lock when the process dies."""
+def write_lock(path: Path) -> FileLock:
+    """Held for each change to a log, by the server and by `forget`."""
+    return FileLock(f"{path}.write.lock")
+
+
+def checked_log_path(path: Path) -> Path:
+    """The one name of a file that may be a server's log."""
     if path.suffix.lower() in _OTHER_FORMATS or (path.exists() and not path.is_file()):
         raise UserError(f"The log is a JSON Lines file, which {path} cannot be. Name one such as feedback.jsonl.")
     path = path.resolve()
     if path.name == INTERACTIONS and RunFolder(path.parent).exists:
-        raise UserError(f"{path} is the record of a run. Name a new file.")
+        raise UserError(f"{path} is the record of a run. Name another file.")
+    return path
+
+
+@contextmanager
+def open_log(path: Path) -> Iterator[FeedbackLog]:
+    """Be the only server of a new or an existing log."""
+    path = checked_log_path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(f"{path}.lock", blocking=False))
-        except Timeout:
-            raise UserError(f"Another server is writing to {path}. Give each a log of its own.") from None
-        file = stack.enter_context(path.open("ab+", buffering=0))
-        _sync_folder(path.parent)
-        yield FeedbackLog(path, file)
-
-
-def _parsed(line: bytes) -> Any:
-    try:
-        return json.loads(line)
-    except ValueError, RecursionError:
-        return None
-
-
-def _is_torn_first_line(line: bytes) -> bool:
-    head = line[:_SECOND_KEY_WITHIN]
-    opens_as_ours = _OPENING.startswith(head[: len(_OPENING)]) and (_SECOND_KEY in head or head == line)
-    return opens_as_ours and not line.endswith(b"\n")
-
-
-def _sync_folder(folder: Path) -> None:
-    """A new file's name is on disk only once its folder is."""
-    with suppress(OSError), ExitStack() as stack:  # Windows cannot open a folder, and has no need to.
-        descriptor = os.open(folder, os.O_RDONLY)
-        stack.callback(os.close, descriptor)
-        os.fsync(descriptor)
+    refusal = f"Another server is writing to {path}. Give each a log of its own."
+    with exclusively(Path(f"{path}.lock"), refusal), closing(FeedbackLog(path)) as log:
+        yield log

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def start_server():
     """Runs the real command on a free loopback port, and gives its process and its address."""
     processes = []

@@ -2,6 +2,7 @@ import json
 import os
 import socket
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 from random import Random
 
 import pytest
@@ -9,10 +10,13 @@ from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
 from qabandit import Reader, UserError, cli
+from qabandit.core.records import PASSAGE_BREAK
 from qabandit.reader import checked_question
 from qabandit.reading.logs import read_log
 from qabandit.reading.options import LogOptions
+from qabandit.runs.files import read_lines
 from qabandit.serve.access import Access
+from qabandit.serve.answering import Answerer, Named
 from qabandit.serve.app import LARGEST_REQUEST_BYTES, build_app
 from qabandit.serve.exploration import choose
 from qabandit.serve.feedback_log import open_log
@@ -32,7 +36,8 @@ def connect(path):
     """Clients of an app in this process. No socket is opened."""
     with open_log(path) as log:
         yield lambda *access, explore=0: TestClient(
-            build_app(Reader("lexical"), log, Access(*access), explore), base_url="http://localhost:8000"
+            build_app(Answerer(Named("lexical", Reader("lexical")), log, explore), Access(*access)),
+            base_url="http://localhost:8000",
         )
 
 
@@ -68,9 +73,67 @@ def test_a_rating_is_synced_before_it_is_acknowledged(connect, path, monkeypatch
     assert synced == [1, 1]
 
 
-def test_nothing_is_acknowledged_into_a_deleted_log(connect, path):
+@pytest.mark.parametrize("how", ["emptied", "cut", "renamed", "renamed and made anew", "deleted"])
+def test_a_rating_never_lands_on_another_answer_after_a_rotation(connect, path, how):
+    client = connect()
+    old = client.post("/api/answer", json=ASKED).json()["id"]
+    match how:
+        case "emptied" | "cut":
+            os.truncate(path, 0 if how == "emptied" else 100)
+        case "deleted":
+            path.unlink()
+        case _:
+            path.rename(path.with_suffix(".1"))
+            if "anew" in how:
+                path.touch(0o644)
+    new = client.post("/api/answer", json=ASKED).json()["id"]
+    assert client.post("/api/rate", json={"id": old, "rating": 0}).status_code == 404
+    assert client.post("/api/rate", json={"id": new, "rating": 1}).status_code == 200
+    assert [(row["id"], row["rating"]) for row in read_lines(path)] == [(new, None), (new, 1)]
+    assert path.stat().st_mode & 0o077 == 0
+
+
+def test_a_foreign_file_put_in_the_logs_place_is_left_alone(connect, path):
+    client = connect()
+    path.write_text("my notes\n")
+    assert [client.post("/api/answer", json=ASKED).status_code for _ in range(2)] == [503, 503]
+    assert path.read_text() == "my notes\n"
     path.unlink()
-    assert connect().post("/api/answer", json=ASKED).status_code == 503
+    assert client.post("/api/answer", json=ASKED).status_code == 200
+
+
+def test_the_log_says_who_asked_when_and_which_model_answered(connect, path):
+    reply = connect().post("/api/answer", json=ASKED | {"user": "ann"}).json()
+    [row] = read_lines(path)
+    assert (reply["context"], reply["document"], reply["model"]) == (ASKED["context"], None, "lexical")
+    assert (row["user"], row["model"]) == ("ann", "lexical")
+    assert timedelta(0) <= datetime.now(UTC) - datetime.fromisoformat(row["time"]) < timedelta(minutes=5)
+    # They are only on offer. In the log they would count as seen and rejected.
+    assert reply["alternatives"]
+    assert "alternatives" not in row
+
+
+def test_each_rating_replaces_the_correction_before_it(connect, path):
+    client = connect()
+    reply = client.post("/api/answer", json=ASKED | {"user": "ann"}).json()
+    [unrated], other = read_lines(path), reply["alternatives"][0]
+    bridge, nothing = {"answer": "bridge", "start": 6, "end": 12}, {"answer": "", "start": None, "end": None}
+    for said, stored in [
+        ({"rating": 0.5, "correction": {"start": 5, "end": 13}}, {"rating": 0.5, "correction": bridge}),
+        ({"correction": {"start": None, "end": None}}, {"rating": 0, "correction": nothing}),
+        ({"correction": other, "alternatives": [other]}, {"rating": 0, "correction": other, "alternatives": [other]}),
+        ({"rating": None}, {}),
+    ]:
+        client.post("/api/rate", json={"id": reply["id"], **said}).raise_for_status()
+        assert list(read_lines(path))[-1] == unrated | stored
+
+
+@pytest.mark.parametrize(("start", "end"), [(0, 99), (-1, 2), (2, 2), (None, 2), (3, 4), (0, 12), (True, 2), (0.5, 2)])
+def test_a_correction_is_text_of_one_passage(connect, path, start, end):
+    client = connect()
+    name = client.post("/api/answer", json=ASKED | {"context": f"Ann Lee{PASSAGE_BREAK}left."}).json()["id"]
+    assert client.post("/api/rate", json={"id": name, "correction": {"start": start, "end": end}}).status_code == 422
+    assert len(list(read_lines(path))) == 1
 
 
 @pytest.mark.parametrize(
@@ -84,6 +147,8 @@ def test_nothing_is_acknowledged_into_a_deleted_log(connect, path):
         ("answer", '{"question": "Who?", "context": "Half \\ud83d"}', 422),
         ("answer", '{"question": "Who?", "context": "Text.", "\\ud83d": 1}', 422),
         ("answer", '{"question": ', 422),
+        ("answer", '{"question": "Who?"}', 422),
+        ("answer", '{"question": "Who?", "context": "Text.", "user": ""}', 422),
         ("answer", "[]", 422),
     ],
 )

@@ -18,6 +18,10 @@ def shown(name, context="Zo\u00eb \U0001f600 left."):
     return Interaction(name, Question("q", "Who?", context), Answer(context[:3], Span(0, 3)), None, -1.0, 1.0)
 
 
+def praised(row):
+    return row | {"rating": 1.0}
+
+
 def ratings(path):
     return {row.id: row.rating for row in read_log(LogOptions(paths=[path])).interactions}
 
@@ -28,8 +32,8 @@ def test_a_line_torn_at_any_byte_loses_nothing_else(tmp_path, earlier):
     for cut in range(len(last)):
         path.write_bytes(b"".join(json_line(shown(name).to_row()) for name in earlier) + last[:cut])
         with open_log(path) as log:
-            log.record(shown("new"))
-            assert all(log.rate(name, 1.0) for name in [*earlier, "new"])
+            log.record(shown("new").to_row())
+            assert all(log.revise(name, praised) for name in [*earlier, "new"])
         whole = {"torn": None} if cut == len(last) - 1 else {}
         assert {row["id"]: row["rating"] for row in read_lines(path)} == dict.fromkeys([*earlier, "new"], 1) | whole
 
@@ -47,9 +51,10 @@ def test_a_line_torn_at_any_byte_loses_nothing_else(tmp_path, earlier):
 )
 def test_another_kind_of_file_is_left_alone(tmp_path, content):
     (path := tmp_path / "log.jsonl").write_bytes(content)
+    mode = path.stat().st_mode
     with pytest.raises(UserError, match="not a log"), open_log(path):
         pass
-    assert path.read_bytes() == content
+    assert (path.read_bytes(), path.stat().st_mode) == (content, mode)
 
 
 @pytest.mark.parametrize("name", ["log.csv", "log.jsonl.gz", "interactions.jsonl", "."])
@@ -58,6 +63,27 @@ def test_unsuitable_names_are_refused(tmp_path, name):
     with pytest.raises(UserError, match="Name"), open_log(tmp_path / name):
         pass
     assert [path.name for path in tmp_path.iterdir()] == ["summary.json"]
+
+
+@pytest.mark.parametrize("earlier", [None, b"", json_line(shown("a").to_row())])
+def test_only_its_owner_can_read_a_new_or_an_older_log(tmp_path, earlier):
+    path = tmp_path / "log.jsonl"
+    if earlier is not None:
+        path.write_bytes(earlier)
+        path.chmod(0o644)
+    with open_log(path):
+        assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_lines_swapped_in_place_do_not_swap_their_ratings(tmp_path):
+    path, lines = tmp_path / "log.jsonl", [json_line(shown(name).to_row()) for name in "ab"]
+    path.write_bytes(b"".join(lines))
+    with open_log(path) as log:
+        path.write_bytes(b"".join(reversed(lines)))
+        with pytest.raises(OSError, match="changed"):
+            log.revise("a", praised)
+        assert log.revise("a", praised)
+    assert ratings(path) == {"a": 1, "b": None}
 
 
 def test_a_log_has_one_writer_under_any_name(tmp_path):
@@ -71,7 +97,7 @@ def test_memory_does_not_hold_the_passages(tmp_path):
     path.write_bytes(b"".join(json_line(shown(str(n), f"{n} " * 10_000).to_row()) for n in range(200)))
     tracemalloc.start()
     with open_log(path) as log:
-        assert log.rate("7", 1.0)
+        assert log.revise("7", praised)
         _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < path.stat().st_size / 10

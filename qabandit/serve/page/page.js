@@ -1,73 +1,33 @@
-// Users' text only ever enters the page as text nodes.
+// The form. Nothing here moves the focus, so the user can type the next question while an answer is on its way.
+import { post } from "./api.js";
+import { Card } from "./card.js";
+
 const element = (id) => document.getElementById(id);
-const ratingButtons = [...element("ratings").querySelectorAll("button")];
-let shownId = null;
 
-async function post(path, body) {
-  const headers = { "Content-Type": "application/json" };
-  const token = element("token").value.trim();
-  if (token) headers.Authorization = `Bearer ${token}`;
-  const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Error("The server cannot be reached. Try again.");
-  });
-  if (response.ok) return response.json();
-  if (response.status === 401) element("token-field").hidden = false;
-  if (response.status === 413) throw new Error("The passage is too long.");
-  const reply = await response.json().catch(() => ({}));
-  throw new Error(reply.detail ?? `The server replied with status ${response.status}.`);
-}
-
-// One request at a time, so that the rating on the page is the last one in the log.
-async function attempt(work) {
-  const buttons = document.querySelectorAll("button");
-  const focused = document.activeElement;
-  element("error").textContent = "";
-  for (const button of buttons) button.disabled = true;
+/** A random name that this browser keeps, by which its ratings are capped and can be forgotten. */
+function userName() {
+  const fresh = `web-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
   try {
-    await work();
-  } catch (error) {
-    element("error").textContent = error.message;
+    return (localStorage["qabandit user"] ??= fresh);
+  } catch {
+    return fresh; // The browser allows no storage.
   }
-  for (const button of buttons) button.disabled = false;
-  focused.focus({ preventScroll: true });
 }
 
-function markRating(pressed, status) {
-  for (const button of ratingButtons) button.setAttribute("aria-pressed", button === pressed);
-  element("status").textContent = status;
-}
+const user = userName();
+element("user").textContent = user;
 
-function show(question, context, { id, answer, start, end }) {
-  shownId = id;
-  element("asked").textContent = question;
-  element("answer").textContent = answer || "The passage does not answer this question.";
-  markRating(null, "");
-  element("result").hidden = false;
-  const passage = element("passage");
-  passage.textContent = context;
-  if (answer) {
-    // Offsets count code points, but a string's own indices count an emoji twice.
-    const characters = Array.from(context);
-    const mark = document.createElement("mark");
-    mark.textContent = characters.slice(start, end).join("");
-    passage.replaceChildren(characters.slice(0, start).join(""), mark, characters.slice(end).join(""));
-    passage.scrollTop = mark.offsetTop - passage.clientHeight / 3;
-  }
-  element("result").scrollIntoView({ block: "nearest" });
-}
-
-element("form").addEventListener("submit", (event) => {
+element("form").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const [question, context] = [element("question").value, element("context").value];
-  attempt(async () => show(question, context, await post("api/answer", { question, context })));
+  const question = element("question").value;
+  const card = new Card(question);
+  element("question").value = element("error").textContent = "";
+  element("answers").prepend(card.element);
+  try {
+    card.show(await post("api/answer", { question, context: element("context")?.value, user }));
+  } catch (failure) {
+    card.element.remove();
+    element("error").textContent = failure.message;
+    element("question").value ||= question;
+  }
 });
-
-for (const button of ratingButtons) {
-  button.addEventListener("click", () =>
-    attempt(async () => {
-      markRating(null, "");
-      await post("api/rate", { id: shownId, rating: Number(button.value) });
-      markRating(button, "Saved. Thank you.");
-    }),
-  );
-}
