@@ -1,5 +1,6 @@
 """BM25 over words and their beginnings, and over pairs of characters in scripts without spaces."""
 
+import logging
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,12 +15,14 @@ import regex
 from qabandit.core.records import _UNSPACED as UNSPACED
 from qabandit.core.retriever import Retriever, RetrieverOptions
 
-K1, B = 0.9, 0.4
+K1, B = 1.2, 0.75
 STEM_LETTERS = 5
 
 _UNSPACED_RUN = regex.compile(rf"[{UNSPACED}]+")
 _WORD = regex.compile(rf"(?V1)[{UNSPACED}]+|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
+
+logging.getLogger("bm25s").setLevel(logging.NOTSET)  # It sets itself to DEBUG, which would clutter a program's log.
 
 
 class Bm25(Retriever[RetrieverOptions]):

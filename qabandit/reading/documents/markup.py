@@ -12,13 +12,14 @@ _NOT_CONTENT = (
     "script, style, template, noscript, iframe, svg, nav, select, textarea, rt, [role=navigation], .headerlink, "
     "[hidden]:not([hidden=until-found]):not([role=tabpanel], [role=region])"
 )
+_MAIN = "main, [role=main]"
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _INLINE = {
     *("a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "dfn", "em", "font", "i", "img", "ins", "kbd"),
     *("label", "mark", "nobr", "q", "ruby", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u"),
     *("del", "var", "wbr", "-comment"),
 }
-_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n(?=[\w-]+ ?[:=])(.*?)\n\1[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w-]+ ?[:=])(.*?)\n\1[ \t]*$", re.DOTALL | re.MULTILINE)
 _TITLE = re.compile(r"""^title ?[:=] *["']?(.*?)["']?\s*$""", re.MULTILINE)
 
 
@@ -39,9 +40,10 @@ def read_markdown(data: bytes, outline: Outline) -> None:
 def _read_page(page: LexborHTMLParser, title: str, outline: Outline) -> None:
     for node in reversed(page.css(_NOT_CONTENT)):  # Inner nodes first, while they still exist.
         node.decompose()
-    if root := page.css_first("main, [role=main]") or page.body:
-        if not root.css_first("h1"):
-            outline.heading(title, 0)
+    roots = page.css(f":is({_MAIN}):not(:is({_MAIN}) *)") or page.css("body")
+    if not any(root.css_first("h1") for root in roots):
+        outline.heading(title, 0)
+    for root in roots:
         _read_children(root, outline)
 
 

@@ -134,12 +134,11 @@ def _pieces(text: str, depth: int = 0) -> Iterator[str]:
 def _packed(pieces: Sequence[str]) -> Iterable[str]:
     """Join pieces into passages of about equal size, so that no scrap is left at the end."""
     sizes = [len(piece.encode()) for piece in pieces]
-    target = sum(sizes) / ceil(sum(sizes) / PASSAGE_BYTES)
-    packs, filled = [""], 0
+    packs, filled, left = [""], 0, sum(sizes)
     for piece, size in zip(pieces, sizes, strict=True):
-        if filled >= target or filled + size > PASSAGE_BYTES:
+        if filled + size > PASSAGE_BYTES or filled >= left / max(ceil(left / PASSAGE_BYTES), 1):
             packs.append("")
-            filled = 0
+            filled, left = 0, left - filled
         packs[-1] += piece
         filled += size
     return filter(None, map(str.strip, packs))

@@ -51,4 +51,4 @@ def decoded(data: bytes, outline: Outline, is_html: bool = False) -> str:
         raise Unreadable(f"it has more than {DOCUMENT_CHARACTERS:,} characters, which is the limit")
     if not encoding.startswith("utf") and encoding != found.declared_html_encoding:
         outline.problem = f"It is not UTF-8, so it was read as {encoding}. If that is wrong, save it as UTF-8."
-    return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
