@@ -102,7 +102,7 @@ class Outline:
         ]
 
     def _path(self) -> str | None:
-        return " > ".join(text for _, text in self._headings) or None
+        return " > ".join(dict.fromkeys(text for _, text in self._headings)) or None
 
     def _keep_bare_heading(self) -> None:
         """A heading with nothing under it is text in large type, such as a notice."""
