@@ -14,7 +14,7 @@ class TransformersOptions(BackboneOptions):
     model: str = Field(READER, min_length=1)
     """A hub name, a model folder or a run folder."""
     window: int | None = Field(None, ge=16)
-    """Tokens in one window, the question included. By default 512, or the model's limit if that is lower."""
+    """Tokens in one window, the question included. By default a saved model's own, or else 384 at most."""
     overlap: int | None = Field(None, ge=0)
     """Passage tokens that neighbouring windows share. By default a quarter of the window."""
     max_question_tokens: int = Field(64, ge=1)

@@ -21,7 +21,8 @@ from qabandit.core.errors import UserError
 from qabandit.core.records import Question
 from qabandit.core.spans import SpanDistribution, to_device
 
-DEFAULT_WINDOW = 512
+# Most published readers were fine-tuned on this many tokens, and find no answer at the positions after them.
+DEFAULT_WINDOW = 384
 
 
 class TransformersBackbone(Backbone[TransformersOptions]):
@@ -30,8 +31,8 @@ class TransformersBackbone(Backbone[TransformersOptions]):
         dtype = hardware.pick_dtype(options.precision, self.device)
         model, self.tokenizer, self.trained = open_pretrained(options.model)
 
-        limit = getattr(model.config, "max_position_embeddings", DEFAULT_WINDOW) - first_position(model)
-        window = options.window or min(DEFAULT_WINDOW, limit)
+        limit = getattr(model.config, "max_position_embeddings", 512) - first_position(model)
+        window = options.window or min(DEFAULT_WINDOW, limit, _trained_length(self.tokenizer))
         if window > limit:
             raise UserError(f"backbone.window is {window}, but '{options.model}' reads at most {limit} tokens.")
         overlap = window // 4 if options.overlap is None else options.overlap
@@ -95,6 +96,12 @@ class TransformersBackbone(Backbone[TransformersOptions]):
         groups = (windows[first : first + size] for first in range(0, len(windows), size))
         parts = [checkpoint(self.forward, group, use_reentrant=False, preserve_rng_state=False) for group in groups]
         return torch.cat(parts, dim=1)
+
+
+def _trained_length(tokenizer: Any) -> int:
+    """A tokenizer that was saved after fine-tuning on questions still holds the length that passages were cut to."""
+    cut = tokenizer.backend_tokenizer.truncation
+    return int(cut["max_length"] if cut and cut["strategy"] == "only_second" else tokenizer.model_max_length)
 
 
 def _table(rows: Sequence[Integers], origins: Sequence[int]) -> Integers:

@@ -31,7 +31,19 @@ def pick_dtype(name: str, device: torch.device) -> torch.dtype:
 def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return has_onednn(device) and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return has_avx512(device) and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@cache
+def has_avx512(device: torch.device) -> bool:
+    """Both torch and oneDNN may use it. ATEN_CPU_CAPABILITY and ONEDNN_MAX_CPU_ISA can each forbid that."""
+    allowed = has_onednn(device) and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return allowed and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+def mkl_is_slow(device: torch.device) -> bool:
+    """Torch gives float32 products to MKL, which uses AVX-512 only on Intel's processors."""
+    return has_avx512(device) and "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
 
 
 def has_onednn(device: torch.device) -> bool:

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
-from qabandit.backbones.transformers.hardware import has_bfloat16
+from qabandit.backbones.transformers.hardware import has_bfloat16, mkl_is_slow
 
 # oneDNN picks a layout for inputs of about this many tokens.
 TYPICAL_TOKENS = 2048
@@ -22,7 +22,7 @@ def use_onednn(model: nn.Module) -> None:
 
 class _OneDnnLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        if input.dtype == torch.float32:
+        if input.dtype == torch.float32 and mkl_is_slow(input.device):
             return self._as_convolution(input)
         if torch.is_grad_enabled() or not has_bfloat16(input.device):
             return super().forward(input)
@@ -30,7 +30,7 @@ class _OneDnnLinear(nn.Linear):
         return output
 
     def _as_convolution(self, input: Tensor) -> Tensor:
-        """Torch gives float32 matrix products to MKL, which on AMD processors runs at half of oneDNN's speed."""
+        """A convolution goes to oneDNN."""
         # On one thread, torch uses oneDNN from 16 images on. The channels come last, so nothing is copied.
         images = input.reshape(16, -1, 1, self.in_features).permute(0, 3, 1, 2)
         output = nn.functional.conv2d(images, self.weight[:, :, None, None], self.bias)
