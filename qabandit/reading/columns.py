@@ -1,7 +1,7 @@
 """Which column holds what."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +11,9 @@ from qabandit.reading.rows import Cells, Unclear
 
 # For each role, its names from the most to the least telling. Two columns on one level are ambiguous.
 Names = Mapping[str, tuple[str, ...]]
+
+GRADIO_FLAG = "gradio_flag"
+"""A column named `flag` is a rating only in Gradio's layout, whose rows get it under this name too."""
 
 _SHARED: Names = {
     "question": ("question", "question_text query user_question user_query", "questions q"),
@@ -47,11 +50,18 @@ LOG: Names = {
         "thumbs thumb thumbs_up vote is_correct is_correct_answer correct helpful verdict stars",
         "feedback user_feedback",
         "label reward",
+        GRADIO_FLAG,
     ),
     "id": ("interaction_id", "id"),
     "question_id": ("question_id qid",),
     "propensity": ("propensity",),
-    "log_prob": (),
+    "correction": ("correction", "corrected_answer", "user_correction"),
+    "alternatives": ("alternatives",),
+    # Where `document` is not the passage itself.
+    "document": ("document",),
+    "time": ("time", "timestamp", "created_at"),
+    "model": ("model", "model_name"),
+    "user": ("user", "user_id", "username"),
 }
 
 
@@ -83,6 +93,10 @@ class ColumnFinder:
         """Whether these cells, taken as a header, name a column for each of the roles."""
         names = {plain(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
         return all(any(names & level for level in self._levels.get(role, ())) for role in roles)
+
+    def has_feedback(self, names: Collection[str]) -> bool:
+        """Whether these are the columns of a log: shown answers, with ratings or corrections."""
+        return self.has(names, "answer", "rating") or self.has(names, "answer", "correction")
 
     def find(self, names: tuple[str, ...]) -> dict[str, str]:
         """The column for each role that has one."""
@@ -117,9 +131,14 @@ class ColumnFinder:
                 cells = {name: value} | cells
         return cells
 
+    @property
+    def seen(self) -> set[str]:
+        """The roles that any row so far had a column for."""
+        return {role for found in self._found.values() for role in found}
+
     def require(self, source: object, roles: Iterable[str]) -> None:
         """Refuse a source in which no row so far had one of these roles, or a column that the user named."""
-        seen = {role for found in self._found.values() for role in found}
+        seen = self.seen
         columns = ", ".join(list(dict.fromkeys(name[:40] for names in self._found for name in names))[:30])
         for role, name in self.given.items():
             if name and role not in seen:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,18 @@ from qabandit.core.errors import UserError
 from qabandit.reading import limits
 from qabandit.reading.columns import ColumnFinder
 from qabandit.reading.rows import Row, is_own_log, numbered
+from qabandit.reading.values import brief
 
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
-_LINE_OF_A_ROW = re.compile(r"\n\{")
+# Joined with `cat`, a log that ends in a torn line has the next log's first line straight after it.
+_NEXT_LINE = re.compile(r'\n|\{"id": "[^"]*", "question_id"')
 
 
-def json_rows(path: Path, text: str, finder: ColumnFinder, audit: Audit) -> Iterator[Row]:
-    if text.count("\n") >= limits.ROWS:
-        limits.check_rows(path, 1 + len(_LINE_OF_A_ROW.findall(text)))
-    for line, value, alone in _values(path, text, audit):
+def json_rows(path: Path, blocks: Iterator[str], finder: ColumnFinder, audit: Audit) -> Iterator[Row]:
+    values = _values(path, blocks, audit)
+    opening = list(islice(values, 2))
+    alone = len(opening) == 1
+    for line, value in chain(opening, values):
         items = _unwrapped(value, finder) if alone or isinstance(value, list) else None
         if items is None:
             yield _row(path, f"line {line}", value)
@@ -31,36 +35,42 @@ def json_rows(path: Path, text: str, finder: ColumnFinder, audit: Audit) -> Iter
 
 def _row(path: Path, place: str, value: Any) -> Row:
     if not isinstance(value, dict | None):
-        raise UserError(f"{path}, {place}: expected an object with a question and a passage, not {value!r:.60}.")
+        raise UserError(f"{path}, {place}: expected an object with a question and a passage, not {brief(value)}.")
     return place, value or {}
 
 
-def _values(path: Path, text: str, audit: Audit) -> Iterator[tuple[int, Any, bool]]:
-    """Each value with its line, and whether it is the only one in the file."""
+def _values(path: Path, blocks: Iterator[str], audit: Audit) -> Iterator[tuple[int, Any]]:
+    """Each value with its line."""
     decode = json.JSONDecoder(strict=False).raw_decode
-    line, counted, first = 1, 0, None
-    found = _NEXT_VALUE.search(text)
-    while found:
-        start = found.start()
-        line += text.count("\n", counted, start)
-        counted = start
-        try:
-            value, end = decode(text, start)
-        except json.JSONDecodeError as error:
-            line_end = text.find("\n", start)
-            found = _NEXT_VALUE.search(text, line_end) if line_end >= 0 else None
-            # A writer that was killed leaves a torn last line, and our own log may go on after it.
-            is_last = first is not None and not found
-            if not (is_last or is_own_log(first) or (first is None and _continues_our_log(text, found))):
-                where = f"line {error.lineno}, column {error.colno}" if first is None else f"line {line}"
-                raise UserError(f"{path}, {where}: not valid JSON ({error.msg.removesuffix(' at')}).") from None
-            audit.skipped["torn line"] += 1
-        except (RecursionError, ValueError) as error:
-            raise UserError(f"{path}, line {line}: JSON that is too deep or has too long a number.") from error
-        else:
-            found = _NEXT_VALUE.search(text, end)
-            yield line, value, first is None and not found
-            first = value if first is None else first
+    line, first = 1, None
+    for text in blocks:
+        counted, found = 0, _NEXT_VALUE.search(text)
+        while found:
+            start = found.start()
+            line += text.count("\n", counted, start)
+            counted = start
+            try:
+                value, end = decode(text, start)
+            except json.JSONDecodeError as error:
+                # A value of many lines may go on in the next block.
+                if not is_own_log(first) and (rest := "".join(blocks)):
+                    text, rest = text + rest, ""
+                    continue
+                next_line = _NEXT_LINE.search(text, start + 1)
+                found = next_line and _NEXT_VALUE.search(text, next_line.start())
+                # A writer that was killed leaves a torn last line, and our own log may go on after it.
+                is_last = first is not None and not found
+                if not (is_last or is_own_log(first) or (first is None and _continues_our_log(text, found))):
+                    where = f"line {error.lineno}, column {error.colno}" if first is None else f"line {line}"
+                    raise UserError(f"{path}, {where}: not valid JSON ({error.msg.removesuffix(' at')}).") from None
+                audit.skipped["torn line"] += 1
+            except (RecursionError, ValueError) as error:
+                raise UserError(f"{path}, line {line}: JSON that is too deep or has too long a number.") from error
+            else:
+                found = _NEXT_VALUE.search(text, end)
+                yield line, value
+                first = value if first is None else first
+        line += text.count("\n", counted)
 
 
 def _continues_our_log(text: str, found: re.Match[str] | None) -> bool:

@@ -4,6 +4,7 @@ from qabandit.core.errors import UserError
 
 ROWS = 2_000_000
 PASSAGE_CHARACTERS = 1_000_000
+ANSWER_NESTING = 8
 SHEET_CELLS = 50_000_000
 FILE_BYTES = 4 * 2**30
 # Text packs 3 to 30 times, and a bomb about 1,000 times. A small file may pack as well as it likes.

@@ -1,20 +1,24 @@
 """Feedback logs: our own `interactions.jsonl`, and whatever a deployed system wrote."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from sys import intern
+from typing import Any
 
 from qabandit.core.dataset import Audit, fingerprint_of
-from qabandit.core.records import NO_ANSWER, Answer, Interaction, Question
-from qabandit.reading import answers, cells
+from qabandit.core.records import NO_ANSWER, Answer, Interaction, Question, Span
+from qabandit.reading import answers, values
+from qabandit.reading.answers import Claim
 from qabandit.reading.columns import LOG, ColumnFinder, plain
-from qabandit.reading.formats import read_rows, suffix
+from qabandit.reading.formats import read_rows
 from qabandit.reading.layouts import flatten
 from qabandit.reading.offsets import RESPELLED, locate
 from qabandit.reading.options import LogColumns, LogOptions, log_file
 from qabandit.reading.ratings import RatingScale
-from qabandit.reading.reader import Reader, nothing_usable
+from qabandit.reading.revisions import latest_lines
+from qabandit.reading.row_parser import RowParser, nothing_usable
 from qabandit.reading.rows import Cells, Skip, Unclear, is_own_log
 
 
@@ -26,11 +30,15 @@ class Log:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with any question, passage, answer, rating or propensity, and with their order."""
-        return fingerprint_of(
-            (i.question.text, i.question.context, i.answer.text, repr((i.answer.span, i.rating, i.propensity)))
-            for i in self.interactions
-        )
+        """Changes with any question, passage, answer, feedback or propensity, and with their order."""
+        return fingerprint_of(map(_fingerprinted, self.interactions))
+
+
+def _fingerprinted(item: Interaction) -> tuple[str, ...]:
+    # Stored runs resume by their log's fingerprint, so an interaction with only a rating must keep these fields.
+    rated = repr((item.answer.span, item.rating, item.propensity))
+    more = [repr((item.correction, item.alternatives))] if item.correction or item.alternatives else []
+    return item.question.text, item.question.context, item.answer.text, rated, *more
 
 
 def read_log(options: LogOptions) -> Log:
@@ -38,25 +46,24 @@ def read_log(options: LogOptions) -> Log:
     log = Log([])
     passages: dict[str, str] = {}
     for number, path in enumerate(options.paths, 1):
-        reader = _LogReader(log_file(path), options, f"{number}:" if len(options.paths) > 1 else "", passages)
-        log.interactions += reader.interactions()
-        log.audit.repaired += reader.audit.repaired
-        log.audit.skipped += reader.audit.skipped
+        parser = _LogParser(log_file(path), options, f"{number}:" if len(options.paths) > 1 else "", passages)
+        log.interactions += parser.interactions()
+        log.audit += parser.audit
     if not log.interactions:
         raise nothing_usable(" + ".join(map(str, options.paths)), log.audit)
     return log
 
 
 def looks_like_a_log(path: Path, columns: LogColumns, sheet: str | None = None) -> bool:
-    """Whether this is a run folder, or a file whose first rows have shown answers with ratings."""
+    """Whether this is a run folder, or a file whose first rows have shown answers with ratings or corrections."""
     if path.is_dir():
         return log_file(path).is_file()
     finder = ColumnFinder(LOG, columns)
     rows = islice(flatten(path, read_rows(path, finder, Audit(), sheet), ratings=True), 1000)
-    return finder.has({name for _, row in rows for name in finder.with_nested(row)}, "answer", "rating")
+    return finder.has_feedback({name for _, row in rows for name in finder.with_nested(row)})
 
 
-class _LogReader(Reader[Interaction]):
+class _LogParser(RowParser[Interaction]):
     rated = True
 
     def __init__(self, path: Path, options: LogOptions, id_prefix: str, passages: dict[str, str]) -> None:
@@ -66,25 +73,45 @@ class _LogReader(Reader[Interaction]):
         self._id_prefix = id_prefix
         self._passages = passages
         self._scale = RatingScale(options.ratings)
-        self._may_be_own = suffix(path) not in (".csv", ".tsv", ".xlsx", ".parquet")
+        self._has_own_lines = False
 
     def interactions(self) -> list[Interaction]:
         records = self.read(read_rows(self._path, self.finder, self.audit, self._options.sheet))
-        latest = {record.id: record for record in records}
-        if replaced := len(records) - len(latest):
-            self.audit.repaired["replaced by a later line with the same id"] += replaced
-        return list(latest.values())
+        if not self._has_own_lines:
+            return records
+        self._ids.clear()
+        return [self._with_unique_id(item) for item in latest_lines(records, self._id_prefix, self.audit)]
+
+    def _with_unique_id(self, item: Interaction) -> Interaction:
+        name = self.unique_id(item.id)
+        self.count_repairs()
+        return item if name == item.id else replace(item, id=name)
 
     def record(self, row: Cells, original: Cells) -> Interaction:
-        own = self._may_be_own and is_own_log(original)
+        own = is_own_log(original)
+        self._has_own_lines |= own
         text, context = self.question_and_passage(row)
         rating = self._rating(row, original)
         propensity = _propensity(row.get("propensity"))
-        log_prob = cells.number(row.get("log_prob", original.get("log_prob") if own else None), "log_prob")
-        answer = self._answer(row, context)
+        log_prob = values.number(original.get("log_prob"), "log_prob") if own else None
+        correction = self._correction(row.get("correction"), context)
+        answer = self._shown(row, context, corrected=correction is not None)
+        # An id of our own log may come again, in a line that revises this one.
         name = self._id_prefix + (self.given_id if own else self.unique_id)(row.get("id"))
-        question = Question(self.mended(cells.text(row.get("question_id"))) or name, text, context)
-        return Interaction(name, question, answer, rating, log_prob, propensity)
+        return Interaction(
+            name,
+            Question(self.mended(values.text(row.get("question_id"))) or name, text, context),
+            answer,
+            rating,
+            log_prob,
+            propensity,
+            self._alternatives(row.get("alternatives"), context),
+            correction,
+            self._document(row.get("document")),
+            self._time(row.get("time")),
+            self._name(row.get("model")),
+            self._name(row.get("user")),
+        )
 
     def _rating(self, row: Cells, original: Cells) -> float | None:
         rating = self._scale.read(row.get("rating"))
@@ -92,25 +119,103 @@ class _LogReader(Reader[Interaction]):
             raise Unclear("one star is not a right answer. Say what each number of stars means with `ratings`.")
         return rating
 
-    def _answer(self, row: Cells, context: str) -> Answer:
+    def _shown(self, row: Cells, context: str, corrected: bool) -> Answer:
         if "answer" not in row and "end" not in row:
             raise Skip("no shown answer")
         claims = answers.claims(row, context, self._options.no_answer)
         if len(claims) > 1:
             raise Unclear(f"{len(claims)} answers share one rating. Give each shown answer a row of its own.")
-        if not claims or not claims[0].text:
-            return NO_ANSWER
-        text, start = self.mended(claims[0].text), claims[0].start
-        spans, repair = locate(text, start, context)
-        if not spans:
+        if answer := self._located(claims[0], context) if claims else NO_ANSWER:
+            return answer
+        if not corrected:
             raise Skip("answer not in the passage")
-        shown = context[spans[0].start : spans[0].end]
-        self.repairs.add(repair or (RESPELLED if shown != text else None))
-        return Answer(shown, None if start is None else spans[0])
+        self.repairs.add("answer not in the passage, row kept for its correction")
+        return Answer(self.mended(claims[0].text))
+
+    def _correction(self, value: Any, context: str) -> Answer | None:
+        claims = self._claims_in(value, context)
+        if not claims:
+            return None
+        found = [answer for claim in claims if (answer := self._located(claim, context))]
+        if not found:
+            self.repairs.add("correction left out: it is not in the passage")
+            return None
+        first, *others = found
+        elsewhere = [span for other in others for span in other.places(context)] + _elsewhere(value, context)
+        if not elsewhere or not first.text:
+            return first
+        span, *rest = dict.fromkeys(first.places(context) + elsewhere)
+        return Answer(first.text, span, tuple(rest))
+
+    def _alternatives(self, value: Any, context: str) -> tuple[Answer, ...]:
+        found = [self._located(claim, context) for claim in self._claims_in(value, context)]
+        if not all(found):
+            self.repairs.add("alternative left out: it is not in the passage")
+        return tuple(filter(None, found))
+
+    def _claims_in(self, value: Any, context: str) -> list[Claim]:
+        """The answers in a cell that most rows leave empty. There, a blank or "NA" is silence and not "no answer"."""
+        no_answer = self._options.no_answer
+        if _is_missing(value) and (values.is_blank(value) or not answers.is_marker(values.text(value), no_answer)):
+            return []
+        return answers.claims({"answer": value}, context, no_answer)
+
+    def _located(self, claim: Claim, context: str) -> Answer | None:
+        """The answer in the passage's own spelling, or None if the passage lacks it."""
+        if not claim.text:
+            return NO_ANSWER
+        text = self.mended(claim.text)
+        spans, repair = locate(text, claim.start, context)
+        if not spans:
+            return None
+        spelled = context[spans[0].start : spans[0].end]
+        self.repairs.add(repair or (RESPELLED if spelled != text and claim.start is None else None))
+        return Answer(spelled, spans[0] if claim.start is not None and len(spans) == 1 else None)
+
+    def _document(self, value: Any) -> dict[str, Any] | None:
+        if _is_missing(value):
+            return None
+        found = values.structure(value)
+        if isinstance(found, dict) and isinstance(found.get("source"), str):
+            return found
+        source = self._name(found)
+        return {"source": source, "heading": None, "page": None} if source else None
+
+    def _time(self, value: Any) -> str | None:
+        if _is_missing(value):
+            return None
+        if (time := values.moment(self._name(value))) is None:
+            self.repairs.add("time left out: it is neither ISO 8601 nor Unix time")
+        return time
+
+    def _name(self, value: Any) -> str | None:
+        """A model, a user or a source. Nothing is learned from these, so no shape of theirs stops the reading."""
+        if isinstance(value, dict):
+            value = value.get("id", value.get("name"))
+        if value is None or isinstance(value, list | dict):
+            return None
+        return intern(self.mended(values.text(value))) or None
+
+
+def _is_missing(value: Any) -> bool:
+    if value is None or isinstance(value, list | dict):
+        return not value
+    return values.text(value).strip().lower() in values.MISSING
+
+
+def _elsewhere(correction: Any, context: str) -> list[Span]:
+    """The further spans that our own log gives for a correction that came from a label."""
+    pairs = correction.get("elsewhere") if isinstance(correction, dict) else None
+    spans = []
+    for pair in pairs if isinstance(pairs, list) else ():
+        match pair:
+            case [int(start), int(end)] if 0 <= start < end <= len(context):
+                spans.append(Span(start, end))
+    return spans
 
 
 def _propensity(value: object) -> float | None:
-    propensity = cells.number(value, "propensity")
+    propensity = values.number(value, "propensity")
     if propensity is not None and not 0 < propensity <= 1:
         raise Unclear(
             f"the propensity {propensity:g} is impossible. It is the probability that the answer was shown, "

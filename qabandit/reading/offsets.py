@@ -10,17 +10,22 @@ from typing import NamedTuple
 from qabandit.core.records import Span, cuts_a_word, occurrences
 
 MOVED = "offset moved to the nearest occurrence"
+IGNORED = "offset far from every occurrence, so the answer stands for all of them"
 UTF16 = "offset counted in UTF-16 units"
 RESPELLED = "answer differs from the passage in case, spacing or accents"
 
 _INVISIBLE = re.compile("[\\s\u0300-\u036f\u00ad\u200b\ufeff]")
-_PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
-_WHOLE_FLOAT = re.compile(r"(?<=\d)\.0$")
+# Haystack writes angle brackets in an answer as angle quotation marks.
+_PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2039\u203a", "''\"\"---<>")
+# pandas writes 1950.0 in a column that has a blank, and an export for spreadsheets writes '-5 so that it is no formula.
+_ADDED_BY_EXPORT = re.compile(r"(?<=\d)\.0$|^'(?=[-+=@])")
+# Lost white space and markup shift an offset a little. One that misses by more counts in some other text.
+_LARGEST_SHIFT = 100
 
 
 class Located(NamedTuple):
     spans: list[Span]
-    """One if there was an offset, else every occurrence. None at all if the passage lacks the text."""
+    """One if there was a usable offset, else every occurrence. None at all if the passage lacks the text."""
     repair: str | None = None
 
 
@@ -42,7 +47,10 @@ def locate(text: str, start: int | None, context: str) -> Located:
     spans, repair = _search(bare, context)
     if not spans:
         return Located([])
-    return Located([min(spans, key=lambda span: abs(span.start - start))], repair or MOVED)
+    nearest = min(spans, key=lambda span: abs(span.start - start))
+    if len(spans) > 1 and abs(nearest.start - start) > _LARGEST_SHIFT:
+        return Located(spans, repair or IGNORED)
+    return Located([nearest], repair or MOVED)
 
 
 def folded(text: str) -> str:
@@ -67,16 +75,17 @@ def _from_utf16(units: int, context: str) -> int:
 
 def _search(text: str, context: str) -> Located:
     exact = occurrences(text, context)
-    if exact and _is_whole(exact[0], context):
+    if exact and is_whole(exact[0], context):
         return Located(exact)
     # "us" is the passage's "US" rather than the middle of "because".
     loose = _loose_occurrences(text.replace(" ##", ""), context)
-    if not loose and not exact and _WHOLE_FLOAT.search(text):  # pandas writes 1950.0 in a column that has a blank
-        loose = _loose_occurrences(text[:-2], context)
+    if not loose and not exact and _ADDED_BY_EXPORT.search(text):
+        loose = _loose_occurrences(_ADDED_BY_EXPORT.sub("", text), context)
     return Located(loose, RESPELLED) if loose else Located(exact)
 
 
-def _is_whole(span: Span, context: str) -> bool:
+def is_whole(span: Span, context: str) -> bool:
+    """Whether the span is whole words."""
     return not (cuts_a_word(context, span.start) or cuts_a_word(context, span.end))
 
 
@@ -90,7 +99,7 @@ def _loose_occurrences(text: str, context: str) -> list[Span]:
         while last + 1 < len(context) and unicodedata.combining(context[last + 1]) and ends[last + 1] == after:
             last += 1
         span = Span(start, last + 1)
-        if _is_whole(span, context) and folded(context[span.start : span.end]) == wanted:
+        if is_whole(span, context) and folded(context[span.start : span.end]) == wanted:
             found.append(span)
         position = passage.find(wanted, position + 1)
     return found

@@ -1,11 +1,11 @@
 """What a user can say about how to read a file."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator
 
-from qabandit.core.components import Options
+from qabandit.core.components import Options, optional
 
 RUN_LOG = "interactions.jsonl"
 
@@ -62,18 +62,30 @@ class LogColumns(Columns):
     question_id: str | None = None
     propensity: str | None = None
     """The probability that the answer was shown. Not the model's confidence."""
-    log_prob: str | None = None
-    """The log of the answering model's confidence."""
+    correction: str | None = optional(None)
+    """The text of the right answer, where the user gave it."""
+    alternatives: str | None = optional(None)
+    """A list of the other answers that were shown."""
+    document: str | None = optional(None)
+    """The name of the document that the answer came from."""
+    time: str | None = optional(None)
+    """When the answer was shown, in ISO 8601 or Unix time."""
+    model: str | None = optional(None)
+    """The name of the model that answered."""
+    user: str | None = optional(None)
+    """Who asked."""
 
 
 class ReadingOptions(Options):
     no_answer: Annotated[list[str] | None, BeforeValidator(_listed)] = None
-    """Texts that mean "no answer", as a blank does. By default bracketed markers such as [no answer]."""
+    """Texts that mean "no answer". By default the usual ones, such as unanswerable and [no answer]."""
 
 
 class LabelledOptions(ReadingOptions):
     columns: LabelledColumns = Field(default_factory=LabelledColumns)
     """Columns whose names are not recognised."""
+    blank: Literal["unanswerable", "unlabelled"] | None = optional(None)
+    """What a blank answer means. A table that has one must say; in JSON it is by default unanswerable."""
 
 
 class LogOptions(ReadingOptions):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from qabandit.reading import cells
+from qabandit.reading import values
 from qabandit.reading.rows import Unclear
 
 _MEANINGS = {
@@ -19,9 +19,9 @@ _EXAMPLE = "Say what each value means with `ratings`, as in ratings='{1: 0, 2: 0
 
 def _key(value: Any) -> str | float:
     """One key for 1, "1" and "+1.0", and one for "Thumbs-Up" and "thumbs up"."""
-    spelled = _DECORATION.sub("", cells.text(value).casefold())
+    spelled = _DECORATION.sub("", values.text(value).casefold())
     try:
-        number = cells.number(spelled, "rating")
+        number = values.number(spelled, "rating")
     except Unclear:
         return spelled
     return spelled if number is None else number
@@ -41,7 +41,7 @@ class RatingScale:
         self._read: dict[str, float | None] = {}
 
     def read(self, value: Any) -> float | None:
-        spelled = cells.text(value)
+        spelled = values.text(value)
         if spelled not in self._read:
             self._read[spelled] = self._meaning(spelled)
         return self._read[spelled]
@@ -52,7 +52,7 @@ class RatingScale:
             return self._given[key]
         if key in ("+", "-") and "-" not in self._given and {"+", "-"} <= {key, *self._read}:
             raise Unclear("beside '+', the rating '-' could mean wrong or unrated. Say which with `ratings`.")
-        if key in cells.MISSING:
+        if key in values.MISSING:
             return None
         if key in _WORDS:
             return _WORDS[key]

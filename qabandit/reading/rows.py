@@ -10,17 +10,21 @@ Row = tuple[str, Cells]
 OWN_LOG_KEYS = frozenset({"id", "question_id", "question", "context", "answer", "start", "end", "rating"})
 
 
+class TableCells(dict[str, Any]):
+    """The cells of a table's row. Unlike JSON, a table cannot tell an empty text from one that nobody filled in."""
+
+
 class Skip(Exception):
     """The row cannot be used. The message is the reason under which it is counted."""
 
 
 class Unclear(Exception):
-    """The row could be misread, so reading stops. Whoever knows the file and the row adds them to the message."""
+    """The row could be misread, so reading stops. The caller adds the file and the row to the message."""
 
 
 def is_own_log(cells: object) -> bool:
     """Whether this is a line of `interactions.jsonl`."""
-    return isinstance(cells, dict) and cells.keys() >= OWN_LOG_KEYS
+    return type(cells) is dict and cells.keys() >= OWN_LOG_KEYS
 
 
 def numbered(items: Iterable[Any], within: str = "", noun: str = "row") -> Iterator[tuple[str, Any]]:

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import zipfile
+from functools import partial
 
 import openpyxl
 import pandas
@@ -12,6 +13,12 @@ import pytest
 
 from qabandit.core.errors import UserError
 from qabandit.reading import limits
+
+
+@pytest.fixture
+def labelled(labelled):
+    return partial(labelled, blank="unanswerable")
+
 
 CAFE = "Zoë Müller opened the café in 1998; it seats 1,200."
 CODE = 'The code is NA.\n"None" of them paid €3.'

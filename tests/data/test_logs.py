@@ -131,10 +131,12 @@ def test_a_later_line_of_our_own_log_replaces_the_earlier(write):
     rated = replace(OURS[0], rating=1.0)
     read = read_log(LogOptions(paths=[write("run/interactions.jsonl", lines(*OURS, rated)).parent]))
     assert read.interactions == [rated, OURS[1]]
-    assert read.audit.repaired == {"replaced by a later line with the same id": 1}
+    assert not read.audit.repaired and not read.audit.skipped
 
 
-@pytest.mark.parametrize("template", [b"%(a)b%(b)b%(torn)b", b"%(a)b%(torn)b\n%(b)b", b"%(torn)b\n%(a)b%(b)b"])
+@pytest.mark.parametrize(
+    "template", [b"%(a)b%(b)b%(torn)b", b"%(a)b%(torn)b\n%(b)b", b"%(torn)b\n%(a)b%(b)b", b"%(a)b%(torn)b%(b)b"]
+)
 def test_a_line_torn_at_any_byte_loses_nothing_else(log, template):
     whole = lines(replace(OURS[0], id="2"))
     for length in range(1, len(whole) - 1):
@@ -168,3 +170,94 @@ def test_paths_are_validated(write, tmp_path):
     for paths, message in [([tmp_path / "b"], "does not exist"), ([tmp_path], "without"), ([path, path], "twice")]:
         with pytest.raises(ValidationError, match=message):
             LogOptions(paths=paths)
+
+
+ZOE, BO = Answer("Zoë", Span(0, 3)), Answer("Bo", Span(8, 10))
+
+
+def test_every_field_of_our_own_log_reads_back(log):
+    document = {"source": "people.md", "heading": None, "page": 3}
+    written = [
+        replace(OURS[0], alternatives=(ZOE, NO_ANSWER), correction=ZOE, document=document),
+        replace(OURS[1], correction=NO_ANSWER, time="2026-03-01T10:00:00Z", model="v2", user="NA"),
+        replace(OURS[1], id="2", correction=replace(BO, elsewhere=(Span(40, 42),))),
+    ]
+    read = log(lines(*written))
+    assert read.interactions == written
+    assert not read.audit.repaired
+
+
+@pytest.mark.parametrize(
+    ("correction", "rating", "expected"),
+    [
+        ("zoe", "", (Answer("Zoë"), 0)),
+        ("Bo", "", (Answer("Bo"), 1)),
+        ("Zoë", "partly", (Answer("Zoë"), 0.5)),
+        ("No answer", "", (NO_ANSWER, 0)),
+        ("", "up", (None, 1)),
+        ("None", "", (None, None)),
+        ("Oslo", "down", (None, 0)),
+    ],
+)
+def test_a_table_gives_a_correction_as_text(log, correction, rating, expected):
+    read = log(f"question,context,answer,rating,Correction\nWho?,{PASSAGE},Bo,{rating},{correction}\n", "a.csv")
+    assert [(item.correction, item.rating) for item in read.interactions] == [expected]
+    assert read.audit.repaired["correction left out: it is not in the passage"] == (correction == "Oslo")
+
+
+def test_corrections_make_a_log_without_any_ratings(log, labelled):
+    table = f"question,context,answer,correction\nWho?,{PASSAGE},Bo,Zoë\nWho?,{PASSAGE},Oslo,Zoë\n"
+    assert [(item.correction.text, item.rating) for item in log(table, "a.csv").interactions] == [("Zoë", 0)] * 2
+    with pytest.raises(UserError, match="feedback log"):
+        labelled(table, "a.csv")
+
+
+def test_a_table_gives_the_circumstances(log):
+    header = "question,context,answer,rating,alternatives,document,timestamp,model,user_id\n"
+    read = log(header + f"Who?,{PASSAGE},Bo,0,\"['Zoë', 'Oslo']\",a.pdf,2026-03-01 10:00,v2,17\n", "a.csv")
+    (item,) = read.interactions
+    assert (item.alternatives, item.document["source"]) == ((Answer("Zoë"),), "a.pdf")
+    assert (item.time, item.model, item.user) == ("2026-03-01T10:00:00", "v2", "17")
+    assert read.audit.repaired == {"alternative left out: it is not in the passage": 1}
+
+
+def test_a_time_is_never_guessed(log):
+    read = log([row(time=time) for time in (1772359200, 1772359200000, "01/03/2026", 0.35, {"ms": 3})])
+    assert [item.time for item in read.interactions] == ["2026-03-01T10:00:00+00:00"] * 2 + [None] * 3
+    assert read.audit.repaired.total() == 3
+
+
+def test_only_new_feedback_changes_the_fingerprint_that_stored_runs_resume_by(log):
+    assert log([row()]).fingerprint == log([row(user="ann", correction="")]).fingerprint == "3e368b24d6b24393"
+    feedback = {}, {"correction": "Bo"}, {"alternatives": ["Zoë"]}
+    assert len({log([row(**cells)]).fingerprint for cells in feedback}) == 3
+
+
+def run_log(*given, question="Who?"):
+    return [Interaction(str(n), Question("q", question, PASSAGE), BO, rating) for n, rating in enumerate(given)]
+
+
+@pytest.mark.parametrize(
+    "second",
+    [run_log(0.0, 1.0, 1.0, question="Why?"), run_log(1.0, 0.0, 1.0), run_log(None, None, 1.0), run_log(1.0, 0.0)],
+    ids=["other questions", "the same seed", "silence", "a shorter run"],
+)
+def test_the_logs_of_two_runs_can_be_joined(log, second):
+    first = run_log(1.0, 0.0, 0.0)
+    read = log(lines(*first, *second)).interactions
+    assert [item.rating for item in read] == [item.rating for item in first + second]
+    assert len({item.id for item in read}) == len(read)
+
+
+def test_a_log_joined_to_itself_counts_once(log):
+    run = run_log(1.0, 0.0, 0.0)
+    read = log(lines(*run, *run))
+    assert (read.interactions, read.audit.skipped.total()) == (run, 3)
+    shown = replace(OURS[0], id="5f0c")
+    served = lines(shown, replace(shown, rating=0.0), replace(shown, rating=1.0))
+    assert [item.rating for item in log(served * 2).interactions] == [1]
+
+
+def test_feedback_can_come_late_change_and_be_withdrawn(log):
+    read = log(lines(*run_log(None, None, None), *run_log(1.0, 1.0, 1.0), run_log(0.0, None)[1], run_log(0.0)[0]))
+    assert [item.rating for item in read.interactions] == [0, None, 1]

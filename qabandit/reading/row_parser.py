@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from qabandit.core.dataset import Audit
 from qabandit.core.errors import UserError
-from qabandit.reading import cells, limits
+from qabandit.reading import limits, values
 from qabandit.reading.columns import ColumnFinder
 from qabandit.reading.layouts import flatten
 from qabandit.reading.rows import Cells, Row, Skip, Unclear
@@ -17,10 +17,11 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _ROWS_TO_FIND_COLUMNS = 10_000
 
 
-class Reader[RecordT](ABC):
+class RowParser[RecordT](ABC):
     """Turns the rows of one source into records."""
 
     rated: ClassVar[bool]
+    """Whether the rows are feedback, and not labels."""
 
     def __init__(self, source: object, finder: ColumnFinder) -> None:
         self.source = source
@@ -30,6 +31,7 @@ class Reader[RecordT](ABC):
         """What was done to the current row."""
         self._position = 0
         self._passages: dict[str, str] = {}
+        """One copy of each passage, however many rows repeat it."""
         self._ids: Counter[str] = Counter()
 
     @abstractmethod
@@ -39,7 +41,7 @@ class Reader[RecordT](ABC):
     def read(self, rows: Iterable[Row]) -> list[RecordT]:
         records = []
         for place, original in flatten(self.source, rows, ratings=self.rated):
-            if all(map(_is_blank, original.values())):
+            if all(map(values.is_blank, original.values())):
                 continue
             self._position += 1
             limits.check_rows(self.source, self._position)
@@ -51,25 +53,31 @@ class Reader[RecordT](ABC):
             except Unclear as error:
                 raise UserError(f"{self.source}, {place}: {error}") from None
             else:
-                for repair in filter(None, self.repairs):
-                    self.audit.repaired[repair] += 1
+                self.count_repairs()
             if self._position == _ROWS_TO_FIND_COLUMNS and not records:
                 self.finder.require(self.source, ("question", "context"))
         if self._position:
-            self.finder.require(self.source, ("question", "context", "answer", *(["rating"] if self.rated else [])))
+            rating = ["rating"] if self.rated and "correction" not in self.finder.seen else []
+            self.finder.require(self.source, ("question", "context", "answer", *rating))
         return records
 
+    def count_repairs(self) -> None:
+        while self.repairs:
+            if repair := self.repairs.pop():
+                self.audit.repaired[repair] += 1
+
     def question_and_passage(self, row: Cells) -> tuple[str, str]:
-        question, context = cells.text(row.get("question")), cells.text(row.get("context"))
-        if not question.strip():
+        question, context = values.text(row.get("question")), values.text(row.get("context"))
+        if not question or question.isspace():
             raise Skip("no question")
-        if not context.strip():
+        if not context or context.isspace():
             raise Skip("no passage")
         if (longest := max(len(context), len(question))) > limits.PASSAGE_CHARACTERS:
             raise Unclear(f"a text of {longest:,} characters is over the limit of {limits.PASSAGE_CHARACTERS:,}.")
-        if context not in self._passages:
+        if (shared := self._passages.get(context)) is None:
             context = self.mended(context)
-        return self.mended(question), self._passages.setdefault(context, context)
+            shared = self._passages.setdefault(context, context)
+        return self.mended(question), shared
 
     def mended(self, text: str) -> str:
         """Text that was cut in the middle of an emoji can be neither tokenised nor saved."""
@@ -80,7 +88,7 @@ class Reader[RecordT](ABC):
 
     def given_id(self, value: Any) -> str:
         """The file's id, or else the row's position."""
-        return self.mended(cells.text(value).strip()) or f"row-{self._position}"
+        return self.mended(values.text(value).strip()) or f"row-{self._position}"
 
     def unique_id(self, value: Any) -> str:
         name = given = self.given_id(value)
@@ -95,7 +103,3 @@ class Reader[RecordT](ABC):
 def nothing_usable(source: object, audit: Audit) -> UserError:
     reasons = ", ".join(f"{reason} ({count:,})" for reason, count in audit.skipped.most_common())
     return UserError(f"{source} has no usable row. Skipped: {reasons}." if reasons else f"{source} has no rows.")
-
-
-def _is_blank(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())

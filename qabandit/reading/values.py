@@ -4,6 +4,8 @@ import ast
 import json
 import math
 import re
+import reprlib
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
@@ -12,7 +14,17 @@ from qabandit.reading.rows import Unclear
 # For numbers, flags and ratings only. As an answer or a question, each of these is text.
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "\\n"})
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
+_UNIX_TIME = re.compile(r"[1-4]\d{9}(\d{3})?(\.\d*)?")
 _LITERAL_AND_GAP = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\d+)(\s+(?=['"\d-]))?""")
+
+
+def brief(value: Any) -> str:
+    """A value for a message, however long or deep it is."""
+    return f"{reprlib.Repr(maxlevel=3, maxstring=60).repr(value):.80}"
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and (not value or value.isspace()))
 
 
 def text(value: Any) -> str:
@@ -24,16 +36,17 @@ def text(value: Any) -> str:
         return str(int(value))
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
-    if isinstance(value, list) and len(value) == 1:
+    if isinstance(value, list) and len(value) == 1 and not isinstance(value[0], list):
         return text(value[0])
     if isinstance(value, list | dict):
-        raise Unclear(f"expected one text, not {value!r:.60}. Map the right column with `columns`.")
+        raise Unclear(f"expected one text, not {brief(value)}. Map the right column with `columns`.")
     return str(value)
 
 
 def number(value: Any, role: str) -> float | None:
-    spelled = text(value).strip().lower()
-    if spelled in MISSING:
+    if type(value) is float and math.isfinite(value):
+        return value
+    if value is None or (spelled := text(value).strip().lower()) in MISSING:
         return None
     try:
         digits = spelled.replace(",", ".").replace("\u2212", "-")
@@ -44,6 +57,10 @@ def number(value: Any, role: str) -> float | None:
 
 def offset(value: Any, role: str) -> int | None:
     """A character offset. A negative one means that there is none."""
+    if value is None:
+        return None
+    if isinstance(value, str) and value.isdecimal() and len(value) < 16:
+        return int(value)
     if type(value) is not int:
         # Offsets are whole, so a separator before three digits groups thousands.
         grouped = isinstance(value, str) and re.fullmatch(r"\s*[1-9]\d{0,2}([,.'\s]\d{3})+\s*", value)
@@ -62,8 +79,21 @@ def flag(value: Any, role: str) -> bool | None:
     return _FLAGS.get(spelled)
 
 
+def moment(value: Any) -> str | None:
+    """A time in ISO 8601, from that or from seconds or milliseconds since 1970. None for any other spelling."""
+    spelled = text(value).strip()
+    try:
+        if _UNIX_TIME.fullmatch(spelled):
+            seconds = float(spelled)
+            return datetime.fromtimestamp(seconds if seconds < 1e10 else seconds / 1000, UTC).isoformat()
+        parsed = datetime.fromisoformat(spelled.replace(" UTC", "Z"))
+    except ValueError:
+        return None
+    return spelled if spelled[10:11] == "T" and " " not in spelled else parsed.isoformat()
+
+
 def _ignoring(role: str) -> str:
-    return f"If that column means something else, set `columns.{role}` to the right one, or to ''."
+    return f"If that column means something else, name the right one in `columns.{role}`, or none: columns.{role}=''"
 
 
 def structure(value: Any) -> Any:
