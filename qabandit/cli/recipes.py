@@ -29,7 +29,7 @@ def show(recipe: RecipeName) -> None:
     """Print a recipe."""
     from qabandit.recipe.shipped import find_recipe
 
-    print(find_recipe(recipe).read_text(encoding="utf-8"), end="")
+    typer.echo(find_recipe(recipe).read_bytes(), nl=False)
 
 
 @app.command()
@@ -43,9 +43,12 @@ def copy(
 
     source = find_recipe(recipe)
     target = destination / source.name if destination.is_dir() else destination
-    if target.exists():
-        raise UserError(f"{target} already exists. Name another file.")
-    target.write_bytes(source.read_bytes())
+    content = source.read_bytes()
+    try:
+        with target.open("xb") as file:
+            file.write(content)
+    except FileExistsError:
+        raise UserError(f"{target} already exists. Name another file.") from None
     print(f"Copied to {target}.")
 
 

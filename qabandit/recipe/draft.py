@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from qabandit.core.errors import UserError
 from qabandit.recipe.errors import Location, validated
-from qabandit.recipe.overrides import parse_override, set_key
+from qabandit.recipe.overrides import names_a_component, parse_override, set_key
+from qabandit.recipe.safe_yaml import BadYaml, from_yaml
 from qabandit.recipe.schema import Recipe
 from qabandit.registry.discovery import Registry, installed
 
-LARGEST_RECIPE_BYTES = 1_000_000
+LARGEST_RECIPE_BYTES = 200_000
+_READING_OPTIONS = {
+    "log": ("columns", "no_answer", "sheet", "ratings"),
+    "dataset": ("columns", "no_answer", "sheet", "blank"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,24 +32,20 @@ class Draft:
     @classmethod
     def read(cls, path: Path) -> Draft:
         if path.stat().st_size > LARGEST_RECIPE_BYTES:
-            raise UserError(f"{path} is too large to be a recipe.")
+            raise UserError(f"{path} is too large to be a recipe. The limit is {LARGEST_RECIPE_BYTES:,} bytes.")
         try:
-            content = path.read_bytes()
-            mapping = YAML(typ="safe", pure=True).load(content)
-            root = YAML(typ="safe", pure=True).compose(content)
-        except YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            place = f"{path}:{mark.line + 1}" if mark else path
-            raise UserError(f"{place}: This is not valid YAML: {getattr(error, 'problem', error)}") from None
+            mapping, lines = from_yaml(path.read_bytes())
+        except BadYaml as error:
+            raise UserError(f"{path}{f':{error.line}' if error.line else ''}: {error}") from None
         if not isinstance(mapping, dict):
             raise UserError(f"{path}: A recipe is a mapping of keys such as `dataset`, `backbone` and `learner`.")
-        return cls(_unshared(mapping), {"": str(path), **{key: f"{path}:{line}" for key, line in _lines(root)}})
+        return cls(mapping, {"": str(path), **{key: f"{path}:{line}" for key, line in lines.items()}})
 
     def set(self, key: str, value: Any, origin: str) -> Draft:
         mapping = copy.deepcopy(self.mapping)
         set_key(mapping, key, value)
         origins = self.origins | {f"{key}.use": origin, key: origin}
-        if not isinstance(value, str):
+        if not names_a_component(value):
             origins = {known: place for known, place in origins.items() if not known.startswith(f"{key}.")}
         return Draft(mapping, origins)
 
@@ -68,8 +67,17 @@ class Draft:
     def override(self, overrides: Iterable[str]) -> Draft:
         draft = self
         for override in overrides:
-            draft = draft.set(*parse_override(override), origin=f"in {override}")
+            key, value = parse_override(override)
+            draft = draft.set(draft._full_key(key), value, origin=f"in {override}")
         return draft
+
+    def _full_key(self, key: str) -> str:
+        """Messages about a file name its options as `columns.start` or `blank`, so those work as they are written."""
+        name = key.partition(".")[0]
+        owners = [owner for owner, options in _READING_OPTIONS.items() if name in options and self.mapping.get(owner)]
+        if len(owners) > 1:
+            raise UserError(f"Both the log and the labelled data have `{name}`. Write log.{key} or dataset.{key}.")
+        return f"{owners[0]}.{key}" if owners else key
 
     def locate(self, location: Location) -> str | None:
         """The origin of the longest known part of a key."""
@@ -85,9 +93,10 @@ class Draft:
     def validate(self) -> Recipe:
         mapping = dict(self.mapping)
         # Options with no `use` belong to the default component.
-        for key in ("backbone", "reward", "learner"):
+        defaults = {key: Recipe.model_fields[key].default for key in ("backbone", "reward", "learner")}
+        for key, default in (defaults | {"retrieval": "bm25"}).items():
             if isinstance(mapping.get(key), dict):
-                mapping[key] = {"use": Recipe.model_fields[key].default, **mapping[key]}
+                mapping[key] = {"use": default, **mapping[key]}
         return validated(Recipe, mapping, self.registry(), self.locate)
 
 
@@ -98,21 +107,3 @@ def to_yaml(mapping: Mapping[str, Any]) -> str:
     text = io.StringIO()
     yaml.dump(dict(mapping), text)
     return text.getvalue()
-
-
-def _lines(node: Node, prefix: str = "") -> Iterable[tuple[str, int]]:
-    children = []
-    if isinstance(node, MappingNode):
-        children = [(key.value, key, value) for key, value in node.value]
-    elif isinstance(node, SequenceNode):
-        children = [(index, value, value) for index, value in enumerate(node.value)]
-    for name, marked, child in children:
-        yield f"{prefix}{name}", marked.start_mark.line + 1
-        yield from _lines(child, f"{prefix}{name}.")
-
-
-def _unshared(value: Any) -> Any:
-    """YAML aliases are one object in several places, and an override must change only one of them."""
-    if isinstance(value, dict):
-        return {key: _unshared(item) for key, item in value.items()}
-    return [_unshared(item) for item in value] if isinstance(value, list) else value

@@ -4,13 +4,11 @@ import copy
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from qabandit.core.errors import UserError
+from qabandit.recipe.safe_yaml import LEVELS, BadYaml, from_yaml
 
 # The keys of a recipe that hold a component. Nested ones are known by their `use`.
-BLOCKS = {"dataset", "backbone", "reward", "learner"}
+BLOCKS = {"dataset", "backbone", "reward", "learner", "retrieval"}
 
 
 def apply_overrides(mapping: Mapping[str, Any], overrides: Iterable[str]) -> dict[str, Any]:
@@ -23,12 +21,23 @@ def apply_overrides(mapping: Mapping[str, Any], overrides: Iterable[str]) -> dic
 
 def parse_override(override: str) -> tuple[str, Any]:
     key, equals, text = override.partition("=")
-    if not equals or not all(key.split(".")):
-        raise UserError(f"'{override}' is not of the form key=value, as in learner.learning_rate=3e-5.")
+    names = key.split(".")
+    if not equals or not all(names):
+        raise UserError(f"'{override:.200}' is not of the form key=value, as in learner.learning_rate=3e-5.")
+    if len(names) > LEVELS:
+        raise UserError(f"The key '{key:.60}' is nested more than {LEVELS} levels deep, which is the limit.")
+    # A column's name is text whatever it looks like, and a shell turns columns.start='' into columns.start=.
+    if names[-2:-1] == ["columns"] and text != "null" and not text.startswith(("'", '"')):
+        return key, text
     try:
-        return key, YAML(typ="safe", pure=True).load(text)
-    except YAMLError:
-        raise UserError(f"The value in '{override}' is not valid YAML. Put it in quotes if it is text.") from None
+        return key, from_yaml(text)[0]
+    except BadYaml as error:
+        raise UserError(f"In '{override:.200}': {str(error).rstrip('.')}. Put it in quotes if it is text.") from None
+
+
+def names_a_component(value: object) -> bool:
+    """Whether this could be a block's `use` alone: a name, or from Python a class."""
+    return isinstance(value, str | type)
 
 
 def set_key(mapping: dict[str, Any], key: str, value: Any) -> None:
@@ -39,11 +48,11 @@ def set_key(mapping: dict[str, Any], key: str, value: Any) -> None:
         slot = _slot(holder, parent, key)
         inner = holder[slot] if isinstance(holder, list) else holder.get(slot)
         if not isinstance(inner, dict | list):
-            holder[slot] = {"use": inner} if isinstance(inner, str) else {}
+            holder[slot] = {"use": inner} if names_a_component(inner) else {}
         holder = holder[slot]
     slot = _slot(holder, last, key)
     current = holder[slot] if isinstance(holder, list) else holder.get(slot)
-    if isinstance(value, str) and isinstance(current, dict) and ("use" in current or last in BLOCKS):
+    if names_a_component(value) and isinstance(current, dict) and ("use" in current or last in BLOCKS):
         current["use"] = value
     else:
         holder[slot] = copy.deepcopy(value)
