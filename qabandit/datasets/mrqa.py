@@ -1,15 +1,10 @@
 """The six training domains of the MRQA 2019 shared task (Fisch et al., 2019)."""
 
-import hashlib
-from collections.abc import Iterator
 from functools import partial
-from http.client import HTTPException
-from pathlib import Path
-from urllib.request import urlopen
 
 from qabandit.core.dataset import Dataset, Part, Split
-from qabandit.core.errors import UserError
 from qabandit.datasets.cache import cached, json_lines
+from qabandit.datasets.download import download
 from qabandit.datasets.options import MrqaDomain, MrqaOptions
 from qabandit.reading.labelled import labelled_from_rows
 from qabandit.reading.options import LabelledOptions
@@ -23,7 +18,6 @@ FILES: dict[MrqaDomain, tuple[str, str, str]] = {
     "hotpotqa": ("HotpotQA", "d212c7b3fc949bd0dc47d124e8c34907", "125a96846c830381a8acff110ff6bd84"),
     "nq": ("NaturalQuestionsShort", "e27d27bf7c49eb5ead43cef3f41de6be", "c0347eebbca02d10d1b07b9a64efe61d"),
 }
-TIMEOUT_SECONDS = 8.0
 
 
 class Mrqa(Dataset[MrqaOptions]):
@@ -31,29 +25,5 @@ class Mrqa(Dataset[MrqaOptions]):
         name, train_md5, dev_md5 = FILES[self.options.domain]
         folder, md5 = ("train", train_md5) if part == "train" else ("dev", dev_md5)
         file = f"{folder}/{name}.jsonl.gz"
-        path = cached(f"mrqa/{file}", partial(_download, f"{self.options.base_url.rstrip('/')}/{file}", md5))
+        path = cached(f"mrqa/{file}", partial(download, f"{self.options.base_url.rstrip('/')}/{file}", md5))
         return labelled_from_rows(path, json_lines(path), LabelledOptions())
-
-
-def _download(url: str, md5: str, target: Path) -> None:
-    digest = hashlib.md5(usedforsecurity=False)
-    with target.open("wb") as file:
-        for block in _blocks(url):
-            digest.update(block)
-            file.write(block)
-    if digest.hexdigest() != md5:
-        raise UserError(
-            f"{url} arrived incomplete or changed: its MD5 is {digest.hexdigest()}, not {md5}. Nothing was kept."
-        )
-
-
-def _blocks(url: str) -> Iterator[bytes]:
-    try:
-        with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
-            while block := response.read(2**20):
-                yield block
-    except (OSError, HTTPException, ValueError) as error:
-        raise UserError(
-            f"{url} cannot be downloaded: {getattr(error, 'reason', error)}. "
-            "Check the network, set `base_url` to a mirror, or give a folder with train.* and dev.* as the domain."
-        ) from error

@@ -49,9 +49,14 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def server(tmp_path):
-    """Serves tmp_path/site on the loopback address, and lists what was asked for in `asked`."""
+    """Serves tmp_path/site on the loopback address, and lists what was asked for in `asked`.
+
+    Each function in `mishaps` answers one request in its place."""
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            self.server.mishaps.pop(0)(self) if self.server.mishaps else super().do_GET()
+
         def log_request(self, *_):
             self.server.asked.append(self.path)
 
@@ -59,7 +64,7 @@ def server(tmp_path):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "site")) as server:
-        server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        server.asked, server.mishaps, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

@@ -13,7 +13,7 @@ import pandas
 import pytest
 
 from qabandit.core.errors import UserError
-from qabandit.datasets import mrqa
+from qabandit.datasets import download, mrqa
 from qabandit.datasets.hub import Hub
 from qabandit.datasets.options import HubOptions, MrqaOptions
 
@@ -22,6 +22,11 @@ pytestmark = pytest.mark.usefixtures("cache")
 DETECTED = [{"text": "Bo", "char_spans": [[4, 5]]}]
 QUESTION = {"qid": "a", "question": "Who?", "answers": ["Bo"], "detected_answers": DETECTED}
 FILE = gzip.compress(f'{{"header": {{}}}}\n{json.dumps({"context": "Ask Bo", "qas": [QUESTION]})}\n'.encode())
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0)
 
 
 @pytest.fixture
@@ -56,16 +61,52 @@ def test_a_damaged_download_is_not_kept(newsqa, write, cache):
     assert len(newsqa.load("train").examples) == 1
 
 
+def sending(end, stall=False):
+    """Promise the rest of the file from where the client asks, and stop at `end`."""
+
+    def respond(handler):
+        start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
+        handler.server.starts.append(start)
+        handler.send_response(206 if start else 200)
+        handler.send_header("Content-Length", len(FILE) - start)
+        handler.end_headers()
+        handler.wfile.write(FILE[start:end])
+        if stall:
+            handler.rfile.read()  # Until the client gives up.
+
+    return respond
+
+
+def test_a_download_goes_on_from_where_it_stalled_or_broke(newsqa, server, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT_SECONDS", 1)
+    server.starts = []
+    server.mishaps += [sending(30, stall=True), lambda handler: handler.send_error(503), sending(70), sending(None)]
+    assert len(newsqa.load("dev").examples) == 1
+    assert server.starts == [0, 30, 70]
+
+
+def test_a_server_that_cannot_resume_sends_the_file_again(newsqa, server):
+    server.starts = []
+    server.mishaps.append(sending(30))
+    assert len(newsqa.load("dev").examples) == 1
+    assert len(server.asked) == 2
+
+
+def test_a_mirror_may_be_a_folder(newsqa, tmp_path):
+    assert mrqa.Mrqa(MrqaOptions(domain="newsqa", base_url=(tmp_path / "site").as_uri())).load("dev").examples
+
+
 def test_a_damaged_cache_says_what_to_delete(newsqa, write):
     write("cache/mrqa/dev/NewsQA.jsonl.gz", FILE[:-9])
     with pytest.raises(UserError, match="Delete it"):
         newsqa.load("dev")
 
 
-def test_a_missing_file_and_no_network(newsqa, unused_port):
+def test_a_missing_file_and_no_network(newsqa, server, unused_port):
     for source in (newsqa, mrqa.Mrqa(MrqaOptions(domain="nq", base_url=f"http://127.0.0.1:{unused_port}"))):
         with pytest.raises(UserError, match="cannot be downloaded"):
             source.load("train")
+    assert len(server.asked) == 1
 
 
 @pytest.fixture
