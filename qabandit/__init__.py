@@ -1,18 +1,28 @@
 """Teach extractive question answering models from right-or-wrong user feedback."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from qabandit.core.errors import UserError
     from qabandit.reader import Prediction, Reader
+    from qabandit.runs.result import RunResult
+    from qabandit.workbench import run
 
-__all__ = ["Prediction", "Reader", "UserError"]
+__all__ = ["Prediction", "Reader", "RunResult", "UserError", "run"]
 __version__ = "0.1.0"
+
+# Each loads on first use, which keeps the command line quick to start.
+_HOMES = {
+    "Prediction": "reader",
+    "Reader": "reader",
+    "RunResult": "runs.result",
+    "UserError": "core.errors",
+    "run": "workbench",
+}
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'qabandit' has no attribute '{name}'")
-    from qabandit import reader
-
-    return getattr(reader, name)
+    return getattr(import_module(f"qabandit.{_HOMES[name]}"), name)

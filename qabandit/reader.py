@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from os import PathLike, fspath
+from os import PathLike
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -40,10 +40,10 @@ class Reader:
     """
 
     def __init__(self, model: str | PathLike[str], *overrides: str, **options: object) -> None:
-        from qabandit.engine.loading import open_backbone
+        from qabandit.models.opening import open_model
 
         keywords = [f"backbone.{name}={json.dumps(value)}" for name, value in options.items() if value is not None]
-        self.backbone = open_backbone(fspath(model), [*keywords, *overrides])
+        self.model = open_model(model, [*keywords, *overrides])
         self._turn = Lock()
 
     def ask(self, question: str, context: str, top_k: int = 1) -> list[Prediction]:
@@ -65,10 +65,8 @@ class Reader:
 
     def read[T](self, questions: Sequence[Question], pick: Callable[[SpanDistribution], Sequence[T]]) -> list[T]:
         """What `pick` makes of each question's whole distribution."""
-        from qabandit.engine.scorer import read_each
-
         with self._turn:
-            return list(read_each(self.backbone, questions, lambda chunk: pick(chunk.spans)))
+            return self.model.read(questions, pick)
 
 
 def checked_question(question: str, context: str) -> Question:

@@ -10,6 +10,15 @@ from tiny_models import save_tiny_model
 from qabandit.cli import main
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_folders(tmp_path_factory):
+    """Tests leave nothing in the user's cache or state."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("QABANDIT_CACHE", "XDG_STATE_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name)))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("QABANDIT_TEST_DATA")

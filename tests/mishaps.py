@@ -8,7 +8,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from qabandit.cli import display, main
+from qabandit import workbench
+from qabandit.cli import main
 from qabandit.core.progress import Progress
 
 FULL_DISK = "full disk"
@@ -50,6 +51,6 @@ def run_command(arguments, log, mishap):
     sys.argv = ["qabandit", *arguments]
     sys.stdout = sys.stderr = log.open("w", buffering=1)
     if mishap:
-        display.watching = lambda: nullcontext(mishap)
+        workbench.watching = lambda: nullcontext(mishap)
         sys.addaudithook(mishap.audit)
     main()

@@ -5,8 +5,8 @@ import torch
 from runs_of import run_small
 
 from qabandit.backbones.options import PLAIN_ENCODER, READER
-from qabandit.engine.evaluation import judge_alone
-from qabandit.engine.loading import build_backbone
+from qabandit.judging.labelled import LabelledJudge, fixed_subset
+from qabandit.models.opening import open_model
 from qabandit.registry.blocks import resolve
 
 
@@ -18,10 +18,10 @@ def examples_of(path):
     ("model", "data", "card_f1"), [(READER, "squad", 87.0), ("deepset/tinyroberta-squad2", "squad2/all.json.gz", 82.0)]
 )
 def test_a_published_reader_scores_near_its_model_card(real_data, model, data, card_f1):
-    block = resolve("backbone", {"use": "transformers", "model": model})
-    backbone, judge = judge_alone(block, examples_of(real_data / data), 400)
+    reader = open_model(model, [f"backbone.abstain={'squad2' in data}"])
+    judge = LabelledJudge(fixed_subset(examples_of(real_data / data), 400))
     # On 400 questions the standard error is up to 1.8.
-    assert judge.measure(backbone, lambda _: None)["scores"]["f1"] == pytest.approx(card_f1, abs=4.5)
+    assert judge.score(reader.answers(judge.questions)).f1 == pytest.approx(card_f1, abs=4.5)
 
 
 @pytest.mark.parametrize("model", [PLAIN_ENCODER, "FacebookAI/xlm-roberta-base", "answerdotai/ModernBERT-base"])
@@ -30,7 +30,7 @@ def test_packing_gives_a_pretrained_encoders_own_scores(real_data, model):
     block = resolve("backbone", {"use": "transformers", "model": model, "precision": "float32", "window": 192})
     found = []
     for packed in (True, False):
-        backbone = build_backbone(block.with_options(packed=packed))
+        backbone = open_model(block.with_options(packed=packed), untrained=True).backbone
         with torch.no_grad():
             found.append(backbone.score(backbone.encode(questions)).log_probs)
     torch.testing.assert_close(*found, atol=2e-3, rtol=1e-4)

@@ -22,8 +22,9 @@ from qabandit.cli import (
     sweep,
     validate,
 )
+from qabandit.cli.repeats import RefusingRepeats
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(cls=RefusingRepeats, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _print_version(asked: bool) -> None:
@@ -58,9 +59,11 @@ app.add_typer(plugins.app, name="plugins")
 
 def main() -> None:
     from qabandit.core.errors import RunStopped, UserError
+    from qabandit.core.memory import keep_freed_memory
 
     # Torch and the data are millions of objects that live to the end. Scanning them took a quarter of the start-up.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    keep_freed_memory()
     try:
         app(prog_name="qabandit")
     except (UserError, RunStopped, OSError) as error:

@@ -2,11 +2,14 @@
 
 import json
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from qabandit.cli.arguments import Json, Model, paths_and_overrides
+
+if TYPE_CHECKING:
+    from qabandit.judging.estimate import Estimate, Point, Range
 
 
 def estimate(
@@ -17,12 +20,13 @@ def estimate(
     as_json: Json = False,
 ) -> None:
     """Estimate from a feedback log alone how users would rate a model."""
-    from qabandit.cli.display import console, watching
+    from qabandit.cli.display import console
     from qabandit.core.errors import UserError
-    from qabandit.engine.material import Material
+    from qabandit.judging.logged import LogJudge
+    from qabandit.models.card import backbone_block
     from qabandit.reading.logs import read_log
     from qabandit.recipe.draft import Draft
-    from qabandit.runs.models import backbone_block, trained_on
+    from qabandit.watching import watching
 
     paths, overrides = paths_and_overrides(logs)
     draft = Draft().override(overrides)
@@ -32,29 +36,48 @@ def estimate(
     recipe = Draft().with_flags(flags).override(overrides).validate()
     assert recipe.log
     log = read_log(recipe.log)
-    rated = [interaction for interaction in log.interactions if interaction.rating is not None]
-    if not rated:
+    if all(interaction.rating is None for interaction in log.interactions):
         raise UserError("The log has no rated interaction. `qabandit data check` shows what was read.")
 
-    from qabandit.engine.defaults import fit_backbone
-    from qabandit.engine.held_out import weigh_model
-    from qabandit.engine.loading import build_backbone, require_trained
-    from qabandit.estimate import text, value
+    from qabandit.models.opening import open_model
 
     with watching() as progress:
-        backbone = build_backbone(recipe.backbone)
-        require_trained(backbone)
-        fit_backbone(backbone, recipe, Material(log=log.interactions))
-        evidence = weigh_model(backbone, rated, lambda done: progress.stage("answering", done, len(rated)))
-    found = value.estimate(evidence, len(log.interactions) - len(rated), trained_on(backbone.options.model))
-    settings = {"abstain": backbone.abstain, "max_answer_tokens": backbone.max_answer_tokens}
-    skipped = log.audit.skipped.total()
+        opened = open_model(recipe.backbone)
+        judge = LogJudge(log.interactions, opened.trained_on)
+        answers = opened.answers(judge.questions, lambda done: progress.stage("answering", done, len(judge.questions)))
+    found, settings, skipped = judge.estimate(answers), opened.decoding.model_dump(), log.audit.skipped.total()
     if as_json:
         print(json.dumps(asdict(found) | settings | {"repaired": log.audit.repaired.total(), "skipped": skipped}))
         return
-    print(text.describe(found))
+    print(_describe(found, judge.explored))
     print(f"\nThe model answered with {' '.join(f'backbone.{key}={json.dumps(v)}' for key, v in settings.items())}.")
     if skipped:
         print(f"Rows skipped: {skipped:,}. `qabandit data check` says why.")
     for note in found.notes:
         console().print(note, style="yellow")
+
+
+def _describe(found: Estimate, explored: bool) -> str:
+    rows = {"bounds": f"{_between(found.bounds)}  (95% interval {_between(found.interval)})"}
+    if found.ips and found.snips:
+        points = {"self-normalised IPS": found.snips, "IPS": found.ips}
+        rows = {name: f"{point.value:.3f}  (95% interval {_between(point)})" for name, point in points.items()}
+        rows["effective sample size"] = f"{found.effective_sample_size:,.0f}"
+    rows |= {
+        "coverage": f"{found.coverage:.1%} of the rated answers are the model's own",
+        "agreement": f"{found.agreement:.1%}: it repeats an answer rated right, or avoids one rated wrong",
+        "the log's own rating": f"{found.logged_rating:.3f}",
+    }
+    lines = [f"The model's mean rating, from 0 to 1, by {found.rated:,} rated interactions:\n"]
+    lines += [f"{name:<23}{value}" for name, value in rows.items()]
+    if found.reason:
+        lines += [
+            f"\nOnly bounds are possible. {found.reason}",
+            "To know more, label a few hundred questions, or collect ratings of this model's own answers with "
+            f"`qabandit serve`.{'' if explored else ' With its --explore, one log can also judge similar models.'}",
+        ]
+    return "\n".join(lines)
+
+
+def _between(ends: Range | Point) -> str:
+    return f"{ends.low:.3f} to {ends.high:.3f}"

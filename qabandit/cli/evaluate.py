@@ -19,42 +19,50 @@ def evaluate(
     predictions: Annotated[Path | None, Option(metavar="FILE", help="Write each question's answer here.")] = None,
 ) -> None:
     """Score a model on labelled questions."""
-    from qabandit.cli.display import console, scores_table, watching
-    from qabandit.core.errors import UserError
+    from qabandit.cli.display import console, scores_table
     from qabandit.datasets.domains import domain_block
-    from qabandit.engine.material import Material
+    from qabandit.engine.material import gather_tests
+    from qabandit.models.card import backbone_block
     from qabandit.recipe.draft import Draft
-    from qabandit.runs.files import write_json
-    from qabandit.runs.models import backbone_block
+    from qabandit.runs.outputs import check_replaceable, write_output
+    from qabandit.watching import watching
 
     registry = Draft().override(overrides or []).registry()
     flags = [
         ("DATA", "dataset", domain_block(data, registry)),
         ("--model", "backbone", backbone_block(model, registry)),
     ]
-    recipe = Draft().with_flags(flags).override(overrides or []).validate()
-    is_the_data = predictions and predictions.resolve() == Path(data).resolve()
-    if predictions and (predictions.is_dir() or not predictions.parent.is_dir() or is_the_data):
-        raise UserError(f"Cannot write the predictions to {predictions}. Name a new file in an existing folder.")
-    assert recipe.dataset
-    material = Material()
-    examples = material.load(recipe.dataset, "test", "evaluation")
+    recipe = Draft({"evaluation": {"questions": limit}}).with_flags(flags).override(overrides or []).validate()
+    if predictions:
+        check_replaceable(predictions)
+    material = gather_tests(recipe, "test")
+    judge = material.judge()
 
-    from qabandit.engine.evaluation import judge_alone
+    from qabandit.models.opening import open_model
 
     with watching() as progress:
-        backbone, judge = judge_alone(recipe.backbone, examples, limit)
+        opened = open_model(recipe.backbone)
         started = perf_counter()
-        measured = judge.measure(backbone, lambda done: progress.stage("evaluation", done, len(judge)))
-        speed = round(len(judge) / (perf_counter() - started), 2)
+        answers = opened.answers(judge.questions, lambda done: progress.stage("evaluation", done, len(judge.questions)))
+        speed = round(len(answers) / (perf_counter() - started), 2)
+    scores = judge.score(answers)
     if predictions:
-        write_json(predictions, judge.predictions(measured))
+        named = zip(material.evaluation, answers, strict=False)
+        write_output(predictions, {example.question.id: answer.text for example, answer in named})
     counts = {"repaired": material.audit.repaired.total(), "skipped": material.audit.skipped.total()}
-    if as_json:
-        print(
-            json.dumps(measured["scores"] | counts | {"synthetic": material.synthetic, "questions_per_second": speed})
+    if not opened.decoding.abstain and any(not example.gold.answerable for example in material.evaluation):
+        material.notes.append(
+            'This model never says "no answer". To score it with that allowed: backbone.abstain=true.'
         )
+    if as_json:
+        facts = {"synthetic": material.synthetic, "questions_per_second": speed, "notes": material.notes}
+        recall = {"retrieval": material.recall.model_dump()} if material.recall else {}
+        print(json.dumps(scores.model_dump() | counts | opened.decoding.model_dump() | facts | recall))
         return
-    console().print(scores_table({f"{len(judge):,}{' synthetic' * material.synthetic} questions": measured["scores"]}))
+    console().print(scores_table({f"{scores.questions:,}{' synthetic' * material.synthetic} questions": scores}))
+    if material.recall:
+        print(material.recall)
     if any(counts.values()):
         print("Rows repaired: {repaired:,}; skipped: {skipped:,}. `qabandit data check` says why.".format(**counts))
+    for note in material.notes:
+        console().print(note, style="yellow")

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from qabandit.cli.arguments import LearnerName, Model, Out, Resume, paths_and_overrides
-from qabandit.cli.run import run_draft
+from qabandit.cli.run import run_and_print
 
 
 def learn(
@@ -22,8 +22,8 @@ def learn(
 ) -> None:
     """Learn from a log of real feedback, and say whether the model got better."""
     from qabandit.datasets.domains import domain_block
+    from qabandit.models.card import backbone_block
     from qabandit.recipe.draft import Draft
-    from qabandit.runs.models import backbone_block
 
     paths, overrides = paths_and_overrides(logs)
     registry = Draft().override(overrides).registry()
@@ -33,4 +33,5 @@ def learn(
         ("--eval", "dataset", None if evaluation is None else domain_block(evaluation, registry)),
         ("--learner", "learner", learner),
     ]
-    run_draft(Draft({"evaluation": {"questions": None}}).with_flags(flags).override(overrides), "learn", out, resume)
+    draft = Draft({"evaluation": {"questions": None}}, {"": "learn"}).with_flags(flags)
+    run_and_print(draft, *overrides, out=out, resume=resume)

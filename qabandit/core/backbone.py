@@ -1,9 +1,10 @@
 """The contract of a model that scores spans."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field
 
@@ -20,13 +21,22 @@ DEFAULT_ANSWER_TOKENS = 30
 LONGEST_ANSWER_TOKENS = 512
 
 
+class Decoding(Options):
+    """Which answers a model may give."""
+
+    abstain: bool
+    """Whether "no answer" is one of them."""
+    max_answer_tokens: int = Field(ge=1, le=LONGEST_ANSWER_TOKENS)
+    """The longest answer."""
+
+
 class BackboneOptions(Options):
     model: str | None = None
     """Weights to start from: a model folder or a run folder."""
     abstain: bool | None = None
-    """Whether "no answer" is an action. By default, on if the model or the training data has it."""
+    """Whether "no answer" is an action. By default as the model was saved, or on if enough training data has it."""
     max_answer_tokens: int | None = Field(None, ge=1, le=LONGEST_ANSWER_TOKENS)
-    """The longest answer. By default 30, or more if the model, the warm start or the log has longer ones."""
+    """The longest answer. By default 30, or more if the model was saved so or enough right answers are longer."""
 
 
 class Backbone[OptionsT: BackboneOptions](ABC):
@@ -45,6 +55,13 @@ class Backbone[OptionsT: BackboneOptions](ABC):
         self.options = options
         self.abstain = bool(options.abstain)
         self.max_answer_tokens = options.max_answer_tokens or DEFAULT_ANSWER_TOKENS
+
+    def with_decoding(self, decoding: Decoding) -> Self:
+        """A backbone that shares these weights. A backbone's own decoding never changes."""
+        other = copy.copy(self)
+        other.options = self.options.model_copy(update=decoding.model_dump())
+        other.abstain, other.max_answer_tokens = decoding.abstain, decoding.max_answer_tokens
+        return other
 
     @property
     def working_module(self) -> torch.nn.Module:

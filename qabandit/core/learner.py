@@ -86,6 +86,10 @@ class Learner[OptionsT: LearnerOptions](Stateful, ABC):
     """Fill in `Rated.starting`, at the cost of one more forward pass."""
     reads_corrections: ClassVar[bool] = False
     """Also get interactions of which only the correction is usable. Their `shown` is empty."""
+    is_ceiling: ClassVar[bool] = False
+    """Simulated users correct every answer with its gold label. The run's summary says so."""
+    own_learning_rate: float = 0.01
+    """The peak rate of any `nn.Module` or `nn.Parameter` among its attributes. Those are trained and checkpointed."""
     learns_live: bool = True
     """Take a step on each fresh batch. If False, all learning comes from `replay`."""
     boost: float = 1.0

@@ -29,7 +29,20 @@ class Question:
     @property
     def digest(self) -> str:
         """Equal for the same question about the same passage, whatever its id, case, accents, spacing and marks."""
-        return hashlib.sha256(_letters_hash(self.text) + _letters_hash(self.context)).hexdigest()[:20]
+        return self._digest_with(self.context)
+
+    @property
+    def digests(self) -> set[str]:
+        """Its own, and if its context joins retrieved passages, that of the question about each of them."""
+        return {self.digest, *map(self._digest_with, self.context.split(PASSAGE_BREAK))}
+
+    @property
+    def wording(self) -> bytes:
+        """Equal for the same question, as in `digest`, whatever the passage."""
+        return _letters_hash(self.text)
+
+    def _digest_with(self, context: str) -> str:
+        return hashlib.sha256(self.wording + _letters_hash(context)).hexdigest()[:20]
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,8 +150,8 @@ def occurrences(text: str, context: str) -> list[Span]:
 
 
 # In these scripts an answer may end anywhere. Korean has spaces, but joins particles to the word before them.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_SPACED_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_SPACED_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 _INSIDE_A_WORD = regex.compile(rf"(?V1)(?<={_SPACED_LETTER}){_SPACED_LETTER}")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 

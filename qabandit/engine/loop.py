@@ -1,30 +1,24 @@
-"""The one loop: forward, choose, rate, take the loss on that same pass, step; and at set points, replay."""
+"""The one loop: answer, decide whether to ask, hear the feedback that is due, learn, record. At set points, replay."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-import torch
-from torch import Tensor
-
-from qabandit.core.backbone import Backbone
 from qabandit.core.components import Stateful
 from qabandit.core.errors import Diverged
-from qabandit.core.learner import Learner, Rated
 from qabandit.core.randomness import generator
-from qabandit.core.records import Interaction, Question
-from qabandit.core.spans import to_device
-from qabandit.engine.optimiser import Optimiser
-from qabandit.engine.scorer import Chunk, in_lanes, waves
+from qabandit.core.records import Interaction
+from qabandit.core.spans import SpanDistribution
+from qabandit.engine.asking import Asking
 from qabandit.engine.streams import Stream
-
-Met = dict[int, Interaction]
-"""The interactions of a wave, by their place in the batch."""
+from qabandit.engine.trainer import Reading, Trainer
 
 
 @dataclass(frozen=True)
 class Step:
+    """The record of one batch."""
+
     fresh: Sequence[Interaction]
     values: dict[str, float]
 
@@ -32,20 +26,39 @@ class Step:
 class Loop(Stateful):
     def __init__(
         self,
-        backbone: Backbone[Any],
-        learner: Learner[Any],
+        trainer: Trainer,
         stream: Stream,
         seed: int,
+        *,
+        delay: int = 0,
+        borders: Collection[int] = (),
         log: Sequence[Interaction] = (),
-        starting: Backbone[Any] | None = None,
     ) -> None:
-        self.backbone, self.learner, self.stream, self.seed, self.starting = backbone, learner, stream, seed, starting
-        self.optimiser = Optimiser(backbone, learner.options, learner.boost, learner.damping)
-        self.replay_points = set(learner.replay_points())
+        """Feedback arrives `delay` questions late. No batch crosses one of the `borders`. `log` is known beforehand."""
+        self.trainer, self.learner, self.stream, self.seed = trainer, trainer.learner, stream, seed
+        self.total = len(stream.questions)
+        self.delay = min(delay, self.total)
+        self.asking = Asking(self.learner.options.ask, self.total)
+        self.replay_times = {point + self.delay for point in self.learner.replay_points()}
+        self.cuts = {self.delay, *borders, *self.replay_times}
         self.log = list(log)
-        self.position = self.steps = self.updates = self.replayed = 0
+        self.clock = 0
+        """A tick for each question, and after the last, one for each whose feedback is still to come."""
+        self.heard = len(log)
+        """How much of the log has reached the learner."""
+        self.steps = self.updates = self.replayed = 0
         self.queue: list[int] = []
         self._plan_replay()
+
+    @property
+    def position(self) -> int:
+        """The questions answered."""
+        return min(self.clock, self.total)
+
+    @property
+    def asked(self) -> int:
+        """The questions on which feedback was asked for."""
+        return self.position if self.asking.share == 1 else self.asking.asked
 
     @property
     def replaying(self) -> bool:
@@ -53,122 +66,93 @@ class Loop(Stateful):
 
     @property
     def done(self) -> bool:
-        return self.position == len(self.stream.questions) and not self.replaying
+        return self.clock == self.total + self.delay and not self.replaying
 
     def step(self) -> Step:
         """One batch, fresh or replayed."""
-        step = self._replay_batch() if self.replaying else self._fresh_batch()
-        self.steps += 1
-        counters = {"step": self.steps, "interactions": self.position, "updates": self.updates}
-        own = {name: float(value) for name, value in self.learner.metrics().items()}
-        return Step(step.fresh, own | counters | step.values)
+        return self._replayed_batch() if self.replaying else self._fresh_batch()
 
     def _fresh_batch(self) -> Step:
-        first, total = self.position, len(self.stream.questions)
-        stop = min(first + self.learner.options.batch_size, total)
-        stop = next((point for point in range(first + 1, stop) if point in self.replay_points), stop)
-        fresh: list[Interaction] = []
+        end = self._end_of_batch()
+        first, first_due, due_until = self.position, self.heard, max(end - self.delay, 0)
+        size = self.learner.step_size(first_due / self.total, replaying=False) if self.learner.learns_live else 0
+        self.trainer.begin(due_until - first_due, float(size))
 
-        def meet(wave: Sequence[Chunk]) -> Met:
-            shown = {member: found for chunk in wave for member, found in self._show(first, chunk).items()}
-            met = {member: self.stream.rate(first + member, shown[member]) for member in sorted(shown)}
-            fresh.extend(met.values())
-            return met
+        for reading in self.trainer.read(self.stream.questions[first:end], for_learning=not self.delay):
+            shown = self._answer(reading)
+            asked = self._decide_whether_to_ask(reading)
+            due = self._hear(shown, asked, due_until)
+            self.trainer.learn(due, reading)
+        values = self.trainer.finish()
 
-        size = self.learner.step_size(first / total, replaying=False) if self.learner.learns_live else 0
-        values = self._run_batch(self.stream.questions[first:stop], meet, float(size))
-        self.position = stop
-        self.log += fresh
-        self.learner.observe(fresh)
+        self.clock = end
+        if heard := self.log[first_due:due_until]:
+            self.learner.observe(heard)
         self._plan_replay()
+        return self._record(self.log[first:], values)
+
+    def _replayed_batch(self) -> Step:
+        batch = [self.log[at] for at in self.queue[self.replayed : self.replayed + self.learner.options.batch_size]]
+        self.trainer.begin(len(batch), float(self.learner.step_size(self.replayed / len(self.queue), replaying=True)))
+        self.trainer.learn(batch)
+        values = self.trainer.finish()
+        self.replayed += len(batch)
+        return self._record([], values)
+
+    def _answer(self, reading: Reading) -> list[Interaction]:
+        def show(members: Sequence[int], spans: SpanDistribution) -> list[Interaction]:
+            if spans.log_probs[:, 0].isnan().any():
+                raise Diverged("The model's scores are NaN. Try a lower learning rate.")
+            shown = self.stream.show([self.position + member for member in members], spans, self.learner)
+            actions = [spans.actions(row, interaction.answer) for row, interaction in enumerate(shown)]
+            confidences = zip(shown, spans.log_prob(actions).tolist(), actions, strict=True)
+            return [replace(item, log_prob=log_prob if usable else None) for item, log_prob, usable in confidences]
+
+        return reading.each(show)
+
+    def _decide_whether_to_ask(self, reading: Reading) -> list[bool]:
+        if self.asking.share == 1:
+            return [True] * len(reading)
+        return [self.asking.decide(float(worth)) for worth in reading.each(lambda _, s: self.learner.worth_asking(s))]
+
+    def _hear(self, shown: Sequence[Interaction], asked: Sequence[bool], due_until: int) -> list[Interaction]:
+        """Users respond at once, and the log has it. The learner gets only what is due."""
+        for interaction, is_asked in zip(shown, asked, strict=True):
+            self.log.append(self.stream.respond(len(self.log), interaction, is_asked))
+        due = self.log[self.heard : due_until]
+        self.heard += len(due)
+        return due
+
+    def _record(self, fresh: Sequence[Interaction], values: dict[str, float]) -> Step:
+        self.steps += 1
+        self.updates += "loss" in values
         if ratings := [interaction.rating for interaction in fresh if interaction.rating is not None]:
             values["rating"] = fmean(ratings)
-        if self.stream.regret is not None:
+        if fresh and self.stream.regret is not None:
             values["cumulative_regret"] = self.stream.regret
-        return Step(fresh, values)
+        own = {name: float(value) for name, value in self.learner.metrics().items()}
+        return Step(fresh, own | {"step": self.steps, "interactions": self.position, "updates": self.updates} | values)
 
-    def _replay_batch(self) -> Step:
-        batch = [self.log[at] for at in self.queue[self.replayed : self.replayed + self.learner.options.batch_size]]
-        size = self.learner.step_size(self.replayed / len(self.queue), replaying=True)
-        values = self._run_batch([logged.question for logged in batch], lambda _: dict(enumerate(batch)), float(size))
-        self.replayed += len(batch)
-        return Step([], values)
+    def _end_of_batch(self) -> int:
+        end = min(self.clock + self.learner.options.batch_size, self.total + self.delay)
+        return next((tick for tick in range(self.clock + 1, end) if tick in self.cuts), end)
 
     def _plan_replay(self) -> None:
-        if self.position in self.replay_points:
-            self.queue = list(self.learner.replay(self.log, generator(self.seed, "replay", self.position)))
-            self.replayed = 0
-
-    def _run_batch(
-        self, questions: Sequence[Question], meet: Callable[[Sequence[Chunk]], Met], step_size: float
-    ) -> dict[str, float]:
-        """Score the questions, and if any is rated and the step has a size, take it."""
-        total: list[Tensor] = []
-        for wave in waves(self.backbone, questions, gradients=step_size > 0):
-            met = meet(wave)
-            batches = [self._rated(chunk, met) for chunk in wave] if step_size > 0 else []
-            losses = [self._loss(batch) / len(questions) for batch in batches if batch]
-            for gradients in in_lanes(self.backbone, self.optimiser.gradients, losses):
-                self.optimiser.add(gradients)
-            total += [loss.detach() for loss in losses]
-            wave.clear()  # Frees the activations of a chunk that nobody rated.
-        if not total:
-            return {}
-        learning_rate = self.learner.options.learning_rate * step_size
-        loss = self.optimiser.step(torch.stack(total).sum(), learning_rate)
-        self.updates += 1
-        return {"loss": loss, "learning_rate": learning_rate}
-
-    @torch.no_grad()
-    def _show(self, first: int, chunk: Chunk) -> Met:
-        spans = chunk.spans
-        if spans.log_probs[:, 0].isnan().any():
-            raise Diverged("The model's scores are NaN. Try a lower learning rate.")
-        shown = self.stream.show([first + member for member in chunk.members], spans, self.learner)
-        actions = [spans.actions(row, interaction.answer) for row, interaction in enumerate(shown)]
-        log_probs = spans.log_prob(actions).tolist()
-        return {
-            member: replace(interaction, log_prob=log_prob if usable else None)
-            for member, interaction, log_prob, usable in zip(chunk.members, shown, log_probs, actions, strict=True)
-        }
-
-    def _rated(self, chunk: Chunk, met: Met) -> Rated | None:
-        """The chunk's interactions that can be learned from."""
-        found = [met[member] for member in chunk.members]
-        actions = [chunk.spans.actions(row, interaction.answer) for row, interaction in enumerate(found)]
-        rows = [row for row, interaction in enumerate(found) if interaction.rating is not None and actions[row]]
-        if not rows:
-            return None
-        spans = chunk.spans if len(rows) == len(found) else chunk.spans.rows(rows)
-        interactions, shown = [found[row] for row in rows], [actions[row] for row in rows]
-        logged = [(interaction.rating, interaction.log_prob) for interaction in interactions]
-        rating, logged_log_prob = to_device(logged, spans.log_probs.device, torch.float32).unbind(1)
-        with torch.no_grad():
-            starting = self.starting.score(chunk.spans.encoded).rows(rows) if self.starting else None
-        return Rated(interactions, spans, shown, rating, spans.log_prob(shown), logged_log_prob, starting)
-
-    def _loss(self, batch: Rated) -> Tensor:
-        losses = self.learner.loss(batch)
-        if losses.shape != batch.rating.shape:
-            name = type(self.learner).__name__
-            raise ValueError(
-                f"{name}.loss must return one value for each interaction, not shape {tuple(losses.shape)}."
-            )
-        return losses.sum()
+        if self.clock in self.replay_times:
+            rng = generator(self.seed, "replay", self.clock - self.delay)
+            self.queue, self.replayed = list(self.learner.replay(self.log[: self.heard], rng)), 0
 
     def state_dict(self) -> dict[str, Any]:
         """All but the weights and the log, which the run keeps."""
-        return {
-            "counters": (self.position, self.steps, self.updates, self.replayed),
-            "queue": self.queue,
-            "optimiser": self.optimiser.adamw.state_dict(),
-            "learner": self.learner.state_dict(),
-            "stream": self.stream.state_dict(),
-        }
+        counters = {"counters": (self.clock, self.steps, self.updates, self.replayed), "queue": self.queue}
+        return counters | {name: part.state_dict() for name, part in self._parts().items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.position, self.steps, self.updates, self.replayed = state["counters"]
+        self.clock, self.steps, self.updates, self.replayed = state["counters"]
+        self.heard = max(self.clock - self.delay, self.heard)
         self.queue = state["queue"]
-        self.optimiser.adamw.load_state_dict(state["optimiser"])
-        self.learner.load_state_dict(state["learner"])
-        self.stream.load_state_dict(state["stream"])
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+
+    def _parts(self) -> dict[str, Stateful]:
+        return {"learner": self.learner, "trainer": self.trainer, "stream": self.stream, "asking": self.asking}

@@ -29,6 +29,23 @@ class Optimiser:
         # Kept from step to step, since fresh memory is slow to touch.
         self.sums = [torch.empty_like(weight) for weight in self.masters]
 
+    def include(self, tensors: Sequence[Tensor], multiple: float) -> None:
+        """Also train these, from outside the backbone, at a multiple of its rate."""
+        if weights := [tensor for tensor in tensors if tensor.requires_grad]:
+            self.adamw.add_param_group({"params": weights, "weight_decay": 0.0})
+            self.multiples.append(multiple)
+            self.masters += weights
+            self.working += weights
+            self.sums += map(torch.empty_like, weights)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Format 1 may have grouped the weights otherwise. Adam's averages then start anew."""
+        sizes = [
+            [len(group["params"]) for group in groups] for groups in (state["param_groups"], self.adamw.param_groups)
+        ]
+        if sizes[0] == sizes[1]:
+            self.adamw.load_state_dict(state)
+
     def gradients(self, loss: Tensor) -> Sequence[Tensor | None]:
         """The gradient of one chunk. It changes nothing, so chunks can run side by side."""
         return torch.autograd.grad(loss, self.working, allow_unused=True)

@@ -1,28 +1,29 @@
-"""Work that the cells of a sweep do only once: a warm start, and the evaluation of its model."""
+"""Work that the cells of a sweep do only once: a warm start, and the first answers of its model."""
 
-import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 
 from filelock import FileLock, Timeout
 
-from qabandit.core.dataset import Split
+from qabandit.core.dataset import Split, fingerprint_of
 from qabandit.core.errors import Interrupted
+from qabandit.core.records import Question
 from qabandit.engine.material import Material
 from qabandit.recipe.schema import Recipe
 
 
 def weights_name(recipe: Recipe, material: Material) -> str:
-    settings = recipe.model_dump(mode="json", include={"seed", "backbone", "warm_start"})
-    return _digest(settings, Split(material.warm_start).fingerprint) + ".pt"
+    settings = json.dumps(recipe.model_dump(mode="json", include={"seed", "backbone", "warm_start"}))
+    start = material.fingerprints.get("model", "")
+    return fingerprint_of([(settings, start, Split(material.warm_start).fingerprint)]) + ".pt"
 
 
-def scores_name(recipe: Recipe, material: Material) -> str:
-    settings = recipe.evaluation.model_dump(mode="json", exclude={"every"})
-    return _digest(weights_name(recipe, material), settings, material.fingerprints) + ".scores"
+def answers_name(recipe: Recipe, material: Material, questions: Sequence[Question]) -> str:
+    asked = [(question.text, question.context) for question in questions]
+    return fingerprint_of([(weights_name(recipe, material),), *asked]) + ".answers"
 
 
 @contextmanager
@@ -38,7 +39,3 @@ def shared_file(cache: Path | None, name: str, stop: Event) -> Iterator[Path | N
         raise Interrupted("It was waiting for another run's warm start. Run it again to continue.") from None
     with held:
         yield cache / name
-
-
-def _digest(*facts: object) -> str:
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]

@@ -1,12 +1,43 @@
 """What every comparison of two models ends in."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from qabandit.core.components import optional
 
 type Verdict = Literal["better", "worse", "mixed", "cannot tell"]
+
+
+class Scores(BaseModel, frozen=True):
+    """One model's scores, from 0 to 100. Labelled questions give F1 and EM, and a log gives bounds on the rating."""
+
+    f1: float | None = optional(None)
+    em: float | None = optional(None)
+    rating_at_least: float | None = optional(None)
+    rating_at_most: float | None = optional(None)
+    coverage: float | None = optional(None)
+    questions: int
+    answerable: Scores | None = optional(None)
+    """This and `unanswerable` are there if the questions are of both kinds."""
+    unanswerable: Scores | None = optional(None)
+    also: dict[str, Scores] = optional({})
+    """Those on the further test sets of `evaluation.also`."""
+
+    def __getitem__(self, key: str) -> Any:
+        """As in `summary.json`."""
+        return self.model_dump()[key]
+
+    @property
+    def parts(self) -> dict[str, Scores]:
+        """Under the names that `Comparison.parts` uses."""
+        kinds = {"answerable": self.answerable, "unanswerable": self.unanswerable}
+        return {name: scores for name, scores in kinds.items() if scores} | self.also
+
+    def flattened(self) -> dict[str, float]:
+        """The scores alone, and those of a further test set as in `home/f1`."""
+        own = {name: value for name, value in self if isinstance(value, float)}
+        return own | {f"{name}/{key}": v for name, part in self.also.items() for key, v in part.flattened().items()}
 
 
 class Comparison(BaseModel, frozen=True):

@@ -1,9 +1,11 @@
 """The built-in learners."""
 
 from qabandit.core.components import Component, hookimpl
+from qabandit.core.learner import LearnerOptions
 from qabandit.learners.likelihood import Likelihood, LikelihoodOptions
 from qabandit.learners.offline_ips import OfflineIps, OfflineIpsOptions
 from qabandit.learners.online import Online, RewardOptions
+from qabandit.learners.supervised import Supervised
 
 
 @hookimpl
@@ -18,5 +20,11 @@ def qabandit_learners() -> list[Component]:
             "The paper's offline learner: log first, then train with clipped importance weights.",
             OfflineIpsOptions,
             OfflineIps,
+        ),
+        Component(
+            "supervised",
+            "Learns from corrections alone. In a simulation it is given the gold answers, and marks the ceiling.",
+            LearnerOptions,
+            Supervised,
         ),
     ]

@@ -5,9 +5,18 @@ from typing import Any, Self
 
 from pydantic import Field, FilePath, model_validator
 
-from qabandit.core.components import Options, mistakes
+from qabandit.core.backbone import Decoding
+from qabandit.core.components import Options, mistakes, optional
 from qabandit.reading.options import LogOptions
-from qabandit.registry.blocks import BackboneBlock, DatasetBlock, LearnerBlock, RewardBlock, TrackerBlock, named
+from qabandit.registry.blocks import (
+    BackboneBlock,
+    DatasetBlock,
+    LearnerBlock,
+    RetrieverBlock,
+    RewardBlock,
+    TrackerBlock,
+    named,
+)
 
 # These keys of a recipe do not change what is learned.
 INCIDENTAL_KEYS = ("checkpoint", "report", "trackers")
@@ -47,6 +56,19 @@ class Evaluation(Options):
     """Interactions between points of the learning curve. By default a quarter of the stream."""
     held_out: float = Field(0.2, gt=0, lt=1)
     """The share of a real log that is set aside to judge by, when there is no labelled data."""
+    also: dict[str, DatasetBlock] = optional({})
+    """Further test sets by name, scored at every evaluation. A clear fall on one makes the verdict `mixed`."""
+    keep_trained_on: bool = optional(False)
+    """Also score the questions that the starting model has trained on, which flatters it."""
+    before: Decoding | None = optional(None)
+    """Score the starting model with this decoding, and before any warm start. By default as it is served."""
+
+    @model_validator(mode="after")
+    def _has_clear_names(self) -> Self:
+        for name in self.also:
+            if not name or "/" in name or name in ("main", "answerable", "unanswerable"):
+                raise mistakes((("also", name), "Choose another name: this one is taken, or empty, or has a slash."))
+        return self
 
 
 class Checkpoint(Options):
@@ -82,6 +104,10 @@ class Recipe(Options):
     """The simulated user."""
     learner: LearnerBlock = named("likelihood")
     """How ratings change the model."""
+    retrieval: RetrieverBlock | None = optional(None)
+    """Pool the dataset's passages, and have the model read those that this retriever finds."""
+    delay: int = optional(0, ge=0)
+    """Feedback reaches the learner this many questions late. What is still due at the end arrives then."""
     interactions: int | None = Field(None, ge=0)
     """The length of the stream. By default all of it."""
     evaluation: Evaluation = Field(default_factory=Evaluation)
@@ -101,6 +127,9 @@ class Recipe(Options):
             raise mistakes((("dataset",), "A recipe needs a `dataset` to simulate users on, or a real `log`."))
         if self.log and self.warm_start and not (self.warm_start.dataset or self.warm_start.file):
             raise mistakes((("warm_start",), "With a real log, a warm start needs its own `dataset` or `file`."))
-        if self.log and self.learner.name == "supervised":
-            raise mistakes((("learner",), "`supervised` needs gold answers, which a real log does not have."))
+        learner: Any = self.learner.options
+        if self.log and (learner.ask, learner.show) != (1, 1):
+            raise mistakes((("learner",), "`ask` and `show` are for simulated users. A real log has its feedback."))
+        if self.dataset is None and (self.retrieval or self.evaluation.also):
+            raise mistakes((("dataset",), "`retrieval` and `evaluation.also` need a `dataset`, or --eval."))
         return self

@@ -25,7 +25,6 @@ BUILT_IN = (
     "qabandit.learners",
     "qabandit.backbones",
     "qabandit.retrievers",
-    "qabandit.engine",
     "qabandit.sweep",
 )
 

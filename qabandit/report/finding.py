@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 
+from qabandit.judging.verdict import Verdict
 from qabandit.report.study import Group, Study
 from qabandit.report.text import counted, printable
-from qabandit.runs.summary import Verdict
 
 
 @dataclass(frozen=True)

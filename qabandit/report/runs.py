@@ -45,7 +45,7 @@ class Run:
     def scores(self, when: str) -> dict[str, float]:
         """The `initial` or `final` scores, with the F1 of answerable and unanswerable questions among them."""
         found = {}
-        for name, value in (getattr(self.summary, when) or {}).items():
+        for name, value in (self.summary.model_dump()[when] or {}).items():
             if isinstance(value, float):
                 found[name] = value
             elif isinstance(value, dict) and "f1" in value:

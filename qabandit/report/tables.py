@@ -96,7 +96,7 @@ def _scores(study: Study) -> Table:
         for name in names:
             row |= _before_and_after(group, name)
         summaries = [run.summary for run in group.runs]
-        row["Questions"] = number((summaries[0].final or {}).get("questions"))
+        row["Questions"] = number(summaries[0].final.questions if summaries[0].final else None)
         row["Interactions"] = number(max(summary.interactions for summary in summaries))
         row["Rated"] = number(round(sum(summary.rated for summary in summaries) / len(summaries)))
         row["Questions a second"] = averaged([summary.questions_per_second for summary in summaries], 0)

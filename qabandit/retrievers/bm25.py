@@ -12,7 +12,7 @@ import bm25s
 import numpy as np
 import regex
 
-from qabandit.core.records import _UNSPACED as UNSPACED
+from qabandit.core.records import UNSPACED
 from qabandit.core.retriever import Retriever, RetrieverOptions
 
 K1, B = 1.2, 0.75

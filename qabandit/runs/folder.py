@@ -50,10 +50,6 @@ class RunFolder:
     def recipe(self) -> dict[str, Any]:
         """The resolved recipe as a plain mapping, so that it opens without its plugins or its data."""
         recipe: dict[str, Any] = YAML(typ="safe", pure=True).load(self.path / RECIPE)
-        if recipe["learner"]["use"] == "likelihood":
-            # A run from before one of these options did without it.
-            recipe["learner"].setdefault("boost", 1.0)
-            recipe["learner"].setdefault("damping", 1.0)
         return recipe
 
     def metrics(self) -> Iterator[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """The one process that may write to a run folder."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from itertools import count
@@ -11,7 +11,7 @@ from typing import BinaryIO
 from filelock import FileLock, Timeout
 
 from qabandit.core.errors import UserError
-from qabandit.runs.files import PARTIAL, json_line
+from qabandit.runs.files import OWNER_ONLY, PARTIAL, json_line, naming
 from qabandit.runs.folder import INTERACTIONS, METRICS, STEPS, RunFolder
 
 LOCK = ".lock"
@@ -23,18 +23,17 @@ class RunWriter:
         self.path = path
         self.logs = logs
 
-    def append(self, log: str, row: object) -> None:
-        self.logs[log].write(json_line(row))
-
-    def flush(self) -> None:
-        for file in self.logs.values():
-            file.flush()
+    def append(self, log: str, rows: Iterable[object]) -> None:
+        with naming(self.path / log):
+            lines = b"".join(map(json_line, rows))
+            while lines:  # A write that fills the disk ends early, and the next one says why.
+                lines = lines[self.logs[log].write(lines) :]
 
     def lengths(self) -> dict[str, int]:
         """The size of each log, once that much is surely on disk."""
-        self.flush()
-        for file in self.logs.values():
-            os.fsync(file.fileno())
+        for name, file in self.logs.items():
+            with naming(self.path / name):
+                os.fsync(file.fileno())
         return {name: (self.path / name).stat().st_size for name in self.logs}
 
     def cut_back(self, lengths: Mapping[str, int]) -> None:
@@ -74,9 +73,12 @@ def locked(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[RunWriter]:
+def writing(path: Path, private: bool) -> Iterator[RunWriter]:
+    """With `private`, the interactions are real users'."""
+    if private:
+        (path / INTERACTIONS).touch(OWNER_ONLY)
     with ExitStack() as stack:
-        yield RunWriter(path, {name: stack.enter_context((path / name).open("ab")) for name in LOGS})
+        yield RunWriter(path, {name: stack.enter_context((path / name).open("ab", buffering=0)) for name in LOGS})
 
 
 def new_folder(parent: Path, label: str) -> Path:

@@ -9,7 +9,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from qabandit.api import Answer, Question, Span, UserError
 from qabandit.backbones.transformers.forward import PACKABLE, Packed
-from qabandit.engine.loading import build_backbone, open_backbone
+from qabandit.models.opening import open_model
 from qabandit.registry.blocks import resolve
 
 QUESTIONS = [
@@ -20,7 +20,9 @@ QUESTIONS = [
 
 
 def backbone_of(folder, **options):
-    return build_backbone(resolve("backbone", {"use": "transformers", "model": str(folder), **options}))
+    return open_model(
+        resolve("backbone", {"use": "transformers", "model": str(folder), **options}), untrained=True
+    ).backbone
 
 
 def scores_and_gradients(backbone):
@@ -142,7 +144,7 @@ def test_partial_tuning_trains_its_part_and_saves_a_plain_model(tiny_bert, tmp_p
 @pytest.mark.parametrize(("family", "head"), [("bert", "AutoModel"), ("modernbert", "AutoModelForTokenClassification")])
 def test_a_model_with_no_answer_head_is_refused_with_the_way_out(tmp_path, family, head):
     with pytest.raises(UserError, match=r"untrained answer head.*--examples 64"):
-        open_backbone(str(save_tiny_model(family, tmp_path, head)))
+        open_model(str(save_tiny_model(family, tmp_path, head)))
 
 
 def test_a_cased_vocabulary_with_no_tokenizer_config_keeps_its_case(tmp_path):

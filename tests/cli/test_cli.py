@@ -59,7 +59,7 @@ def test_two_runs_in_one_second_get_two_folders(command, tmp_path):
 def test_evaluate_repeats_a_runs_final_score(command, tmp_path):
     command("simulate", "--domain", "demo", "--model", "lexical", "--out", "run", *SMALL)
     status, out, _ = command("evaluate", "demo", "--model", "run", "--limit", 20, "--json", "--predictions", "p.json")
-    assert status == 0 and json.loads(out).items() >= RunFolder(tmp_path / "run").summary().final.items()
+    assert status == 0 and json.loads(out).items() >= RunFolder(tmp_path / "run").summary().final.model_dump().items()
     assert (tmp_path / "p.json").read_text() == (tmp_path / "run" / "predictions.json").read_text()
 
 

@@ -9,9 +9,10 @@ from transformers import AutoConfig, AutoModelForQuestionAnswering
 
 from qabandit.api import Feedback, Options, Reward, Setting
 from qabandit.core.errors import Diverged
-from qabandit.engine.loading import build_backbone
 from qabandit.engine.loop import Loop
 from qabandit.engine.streams import SimulatedStream
+from qabandit.engine.trainer import Trainer
+from qabandit.models.opening import open_model
 from qabandit.registry.blocks import resolve
 
 BANDIT_LEARNERS = ["online", "offline-ips", "likelihood"]
@@ -25,8 +26,8 @@ def examples():
 def loop_of(examples, learner="online", backbone="lexical", user=None, **options):
     block = resolve("learner", {"use": learner, "learning_rate": 0.03, **options})
     stream = SimulatedStream(examples, user or resolve("reward", "f1").build(), seed=0)
-    model = build_backbone(resolve("backbone", backbone))
-    return Loop(model, block.build(Setting(len(examples), recorded=False)), stream, seed=0)
+    model = open_model(resolve("backbone", backbone))
+    return Loop(Trainer(model.backbone, block.build(Setting(len(examples), recorded=False))), stream, seed=0)
 
 
 def finished(loop):
@@ -49,9 +50,9 @@ def test_the_chunked_gradient_equals_the_unchunked_one(examples, tiny_bert, chun
     def gradient(chunk_tokens, lanes):
         block = {"use": "transformers", "model": str(tiny_bert), "precision": "float32", "chunk_tokens": chunk_tokens}
         loop = loop_of(examples[:16], backbone=block, user=Scripted([1, 0, None, 0.5] * 4))
-        loop.backbone.lanes = lanes
+        loop.trainer.backbone.lanes = lanes
         loop.step()
-        return loop.optimiser.sums, [interaction.answer for interaction in loop.log]
+        return loop.trainer.optimiser.sums, [interaction.answer for interaction in loop.log]
 
     (cut, cut_answers), (whole, whole_answers) = gradient(chunk_tokens, lanes), gradient(100_000, 1)
     assert cut_answers == whole_answers
@@ -64,14 +65,16 @@ def test_recorded_ratings_with_scrambled_gold_give_the_same_weights(examples, le
     honest = finished(loop_of(examples, learner))
     scrambled = [replace(example, gold=other.gold) for example, other in zip(examples, examples[::-1], strict=True)]
     blind = finished(loop_of(scrambled, learner, user=Scripted(item.rating for item in honest.log)))
-    assert honest.backbone.module.words.abs().sum() > 0
-    torch.testing.assert_close(blind.backbone.module.state_dict(), honest.backbone.module.state_dict(), atol=0, rtol=0)
+    assert honest.trainer.backbone.module.words.abs().sum() > 0
+    torch.testing.assert_close(
+        blind.trainer.backbone.module.state_dict(), honest.trainer.backbone.module.state_dict(), atol=0, rtol=0
+    )
 
 
 def test_an_online_interaction_takes_one_forward_pass(examples):
     loop = loop_of(examples)
-    scored, score = [], loop.backbone.score
-    loop.backbone.score = lambda chunk: scored.extend(chunk) or score(chunk)
+    scored, score = [], loop.trainer.backbone.score
+    loop.trainer.backbone.score = lambda chunk: scored.extend(chunk) or score(chunk)
     assert (finished(loop).updates, len(scored)) == (10, 160)
 
 
@@ -85,7 +88,7 @@ def test_a_nan_stops_the_loop_before_the_step(examples):
     loop.learner.loss = lambda batch: (batch.log_prob * 0).sqrt()  # A finite loss whose gradient is not.
     with pytest.raises(Diverged):
         loop.step()
-    assert not loop.backbone.module.words.any()
+    assert not loop.trainer.backbone.module.words.any()
 
 
 def test_a_rating_out_of_range_is_refused(examples):
@@ -124,11 +127,11 @@ def test_offline_rounds_deploy_a_fixed_model_and_then_train_on_the_whole_log(tmp
 def test_answering_follows_the_weights_from_step_to_step(examples, tiny_bert, precision):
     block = {"use": "transformers", "model": str(tiny_bert), "precision": precision}
     loop = loop_of(examples[:32], backbone=block, user=Scripted([1] * 32))
-    encoded = loop.backbone.encode([examples[0].question])
+    encoded = loop.trainer.backbone.encode([examples[0].question])
 
     def scores(gradients):
         with torch.set_grad_enabled(gradients):
-            return loop.backbone.score(encoded).log_probs.detach().clamp(min=-100)
+            return loop.trainer.backbone.score(encoded).log_probs.detach().clamp(min=-100)
 
     for _ in range(2):
         before = scores(gradients=False)
@@ -146,9 +149,9 @@ def test_small_weights_move_faster_and_low_ones_slower(examples, tiny_bert, tmp_
     def first_moves(**multiples):
         backbone = {"use": "transformers", "model": str(model), "precision": "float32", "tune": tune}
         loop = loop_of(examples, "likelihood", backbone, weight_decay=0, **multiples)
-        before = {name: weight.clone() for name, weight in loop.backbone.module.state_dict().items()}
+        before = {name: weight.clone() for name, weight in loop.trainer.backbone.module.state_dict().items()}
         loop.step()
-        return {name: weight - before[name] for name, weight in loop.backbone.module.state_dict().items()}
+        return {name: weight - before[name] for name, weight in loop.trainer.backbone.module.state_dict().items()}
 
     plain, scaled = first_moves(boost=1, damping=1), first_moves(boost=15, damping=0.3)
     for name, move in plain.items():

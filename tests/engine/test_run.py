@@ -6,12 +6,12 @@ from runs_of import log_of, run_small, weights_of
 from transformers import AutoModelForQuestionAnswering
 
 from qabandit.api import UserError, f1
-from qabandit.engine.loading import open_backbone
 from qabandit.engine.material import gather
+from qabandit.models.card import TrainedOn
+from qabandit.models.opening import open_model
 from qabandit.recipe.draft import Draft
 from qabandit.registry.blocks import resolve
 from qabandit.runs.folder import RunFolder
-from qabandit.runs.models import trained_on
 from qabandit.workbench import run_recipe
 
 
@@ -74,8 +74,8 @@ def test_a_run_continues_from_another_runs_model(tmp_path):
     first = run_small(tmp_path / "a", "backbone.max_answer_tokens=2")
     second = run_small(tmp_path / "b", f"backbone.model={tmp_path / 'a'}", seed=1)
     assert second.initial == first.final
-    assert open_backbone(str(tmp_path / "b")).max_answer_tokens == 2
-    assert trained_on(str(tmp_path / "a")) < trained_on(str(tmp_path / "b"))
+    assert open_model(tmp_path / "b").decoding.max_answer_tokens == 2
+    assert TrainedOn.of(str(tmp_path / "a")).digests < TrainedOn.of(str(tmp_path / "b")).digests
 
 
 def test_no_run_overwrites_another_or_a_users_files(tmp_path):
@@ -123,7 +123,7 @@ def test_abstaining_is_learned_saved_and_scored_apart(tmp_path, demo, learner):
     assert summary.final["unanswerable"]["questions"] == 100
     assert summary.final["unanswerable"]["f1"] > 90 and summary.final["answerable"]["f1"] > 20
     assert any(row["answer"] == "" and row["rating"] == 1 for row in log_of(tmp_path / "run"))
-    assert open_backbone(str(tmp_path / "run")).abstain
+    assert open_model(tmp_path / "run").decoding.abstain
 
 
 @pytest.mark.parametrize("learner", ["online", "offline-ips", "likelihood"])
@@ -138,9 +138,5 @@ def test_a_log_without_offsets_trains_another_model(tmp_path, demo, learner):
     log = {"paths": [write_rows(tmp_path / "log.jsonl", rows)]}
     summary = run_small(tmp_path / "learned", log=log, learner=learner, interactions=None, evaluation={})
     assert summary.verdict == "better" and summary.regret is None
-    assert summary.counts["skipped"] == {"log: also in the evaluation": 1}
-    assert summary.rated == len(rows) - 1
-    assert RunFolder(tmp_path / "learned").recipe()["backbone"]["max_answer_tokens"] > 30
-
-    limited = run_small(tmp_path / "limited", "backbone.max_answer_tokens=30", log=log, interactions=None)
-    assert limited.counts["skipped"]["log: the model cannot show this answer"] == 1
+    assert summary.counts["skipped"] == {"log: also in the evaluation": 1, "log: the model cannot show this answer": 1}
+    assert summary.rated == len(rows) - 2

@@ -39,22 +39,26 @@ def test_an_argmax_log_gives_bounds_for_another_model_and_says_why(runs):
     assert "IPS" not in printed
 
 
-def test_a_model_that_trained_on_the_log_is_flagged(runs):
+def test_ratings_of_questions_that_the_model_trained_on_are_left_out(runs):
     found = json.loads(command("estimate", runs / "argmax", "--model", runs / "argmax", "--json"))
     assert found["trained_on"] == 400
     assert "trained on 400" in found["notes"][0]
+    assert found["bounds"] == {"low": 0, "high": 1}
+    found = json.loads(command("estimate", runs / "sampled", "--model", runs / "argmax", "--json"))
+    assert (found["interactions"], found["rated"], found["trained_on"]) == (600, 200, 400)
 
 
-def test_a_spreadsheet_sets_abstention_and_the_answer_length(runs, tmp_path):
+def test_a_model_is_estimated_as_it_is_served(runs, tmp_path):
     rows = [[row["question"], row["context"], row["answer"], row["rating"]] for row in log_of(runs / "argmax")[:20]]
     rows += [["Why?", "word " * 60, "word " * 45, ""], ["Who?", "Nobody.", "", 1]]
     with (tmp_path / "log.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["question", "context", "answer", "mood"], *rows])
     arguments = ("estimate", tmp_path / "log.csv", "log.columns.rating=mood", "--model", runs / "start", "--json")
     found = json.loads(command(*arguments))
-    assert (found["method"], found["abstain"], found["max_answer_tokens"]) == ("bounds", True, 45)
+    assert (found["method"], found["abstain"], found["max_answer_tokens"]) == ("bounds", False, 30)
     assert (found["interactions"], found["rated"]) == (22, 21)
-    assert json.loads(command(*arguments, "backbone.abstain=false"))["coverage"] == pytest.approx(20 / 21)
+    assert found["coverage"] == pytest.approx(20 / 21)
+    assert json.loads(command(*arguments, "backbone.abstain=true"))["abstain"]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +85,7 @@ def learned(out, log, model):
 
 def test_learn_on_an_argmax_log_cannot_tell_and_says_what_to_do(runs, tmp_path):
     summary, notes = learned(tmp_path, runs / "argmax", runs / "start")
-    assert summary.initial.keys() == {"rating_at_least", "rating_at_most", "coverage", "questions"}
+    assert summary.initial.model_dump().keys() == {"rating_at_least", "rating_at_most", "coverage", "questions"}
     assert summary.initial["coverage"] == 100 > summary.final["coverage"]
     assert summary.verdict == "cannot tell"
     assert "propensity 1" in notes

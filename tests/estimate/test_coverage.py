@@ -7,12 +7,11 @@ import pytest
 from runs_of import log_of, run_small
 
 from qabandit.core.records import Interaction
-from qabandit.engine.evaluation import LabelledJudge
-from qabandit.engine.held_out import weigh_model
-from qabandit.engine.loading import open_backbone
-from qabandit.estimate.difference import difference
-from qabandit.estimate.evidence import Evidence
-from qabandit.estimate.value import estimate
+from qabandit.judging.difference import difference
+from qabandit.judging.estimate import estimate
+from qabandit.judging.evidence import Evidence
+from qabandit.judging.labelled import LabelledJudge
+from qabandit.models.opening import open_model
 from qabandit.recipe.errors import validated_block
 
 TRIALS = int(os.environ.get("QABANDIT_TRIALS", 40))
@@ -55,13 +54,13 @@ def test_intervals_cover_the_truth(world, name):
 
 def test_intervals_cover_another_models_rating_on_the_logs_of_sampling_runs(tmp_path):
     run_small(tmp_path / "target", "seed=999", "warm_start.examples=16", "interactions=0")
-    target = open_backbone(str(tmp_path / "target"))
+    target = open_model(tmp_path / "target")
     population = validated_block("dataset", "demo").build().load("train").examples
-    truth = LabelledJudge(population).measure(target, lambda _: None)["scores"]["em"] / 100
+    truth = LabelledJudge(population).score(target.answers([example.question for example in population])).em / 100
     results = []
     for seed in range(TRIALS // 4):
         options = (f"seed={seed}", "warm_start.examples=8", "interactions=300", "learner.choice=sample")
         run_small(tmp_path / str(seed), *options)
         log = [Interaction.from_row(row) for row in log_of(tmp_path / str(seed))]
-        results.append((estimate(weigh_model(target, log, lambda _: None)), truth))
+        results.append((estimate(Evidence.weigh(log, target.answers([logged.question for logged in log]))), truth))
     assert report("lexical runs", results) >= 0.9

@@ -6,10 +6,10 @@ from estimators.bandits import ips, snips
 from scipy.stats import binomtest
 
 from qabandit.core.records import NO_ANSWER, Answer, Interaction, Question, Span
-from qabandit.estimate.difference import difference
-from qabandit.estimate.evidence import Evidence
-from qabandit.estimate.intervals import independent_units, lower_limit
-from qabandit.estimate.value import estimate
+from qabandit.judging.difference import difference
+from qabandit.judging.estimate import estimate
+from qabandit.judging.evidence import Evidence
+from qabandit.judging.intervals import independent_units, lower_limit
 
 SOFTMAX = 0.7 ** np.arange(40)
 QUESTION = Question("q", "Where?", "In Paris, not in the Rome of old, but Paris.")

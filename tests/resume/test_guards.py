@@ -65,18 +65,6 @@ def test_a_changed_recipe_is_refused(run, tmp_path):
     assert files_of(tmp_path) == before
 
 
-@pytest.mark.parametrize(("option", "default"), [("boost", 12), ("damping", 0.3)])
-def test_a_run_older_than_an_option_resumes_without_it(run, finishes_as_unbroken, tmp_path, tiny_bert, option, default):
-    overrides = [f"backbone={{use: transformers, model: {tiny_bert}}}", "learner=likelihood", "learner.replay=0.4"]
-    run(tmp_path, *overrides, f"learner.{option}=1", mishap=Mishap("feedback", 2))
-    stored = tmp_path / "recipe.yaml"
-    stored.write_text(stored.read_text().replace(f"  {option}: 1.0\n", ""))
-    assert option not in stored.read_text().replace(str(tmp_path), "")
-    status, output = run(tmp_path, *overrides)
-    assert status == 2 and f"learner.{option} was 1.0 and is now {default}" in output
-    finishes_as_unbroken(tmp_path, *overrides, f"learner.{option}=1")
-
-
 def test_changed_data_is_refused(run, tmp_path):
     def write(city):
         for part, numbers in {"train": range(90), "dev": range(90, 100)}.items():

@@ -25,12 +25,11 @@ class Reach:
         if model is None:
             self._limit = validated(BackboneOptions, options).max_answer_tokens or DEFAULT_ANSWER_TOKENS
         else:
-            from qabandit.engine.loading import build_backbone
-            from qabandit.runs.models import backbone_block
+            from qabandit.models.card import backbone_block
+            from qabandit.models.opening import open_model
 
-            # Not `open_backbone`, which refuses a model that has yet to be warm-started.
             block = validated_block("backbone", backbone_block(model, registry) | options, registry)
-            self._backbone = build_backbone(block)
+            self._backbone = open_model(block, untrained=True).backbone
             self._limit = self._backbone.max_answer_tokens
 
     def unreachable(self, source: Source) -> dict[str, Any]:

@@ -10,19 +10,23 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from qabandit.core.backbone import Backbone
+from qabandit.core.backbone import Backbone, Decoding
 from qabandit.core.learner import LearnerOptions
 from qabandit.core.records import Question
 from qabandit.core.spans import ABSTAIN, IMPOSSIBLE, SpanDistribution
-from qabandit.engine.loading import build_backbone
 from qabandit.engine.optimiser import Optimiser, load_weights
 from qabandit.kit.checks.expectations import HASH_ADVICE, Checks, expect
 from qabandit.kit.checks.processes import with_block_in_new_process
 from qabandit.kit.checks.samples import sample_examples
+from qabandit.models.opening import open_model
 from qabandit.registry.blocks import Block
 
 QUESTIONS = [example.question for example in sample_examples(6)]
 SHORT_ANSWER_TOKENS = 2
+
+
+def _open(block: Block, seed: int = 0) -> Backbone[Any]:
+    return open_model(block, seed=seed, untrained=True).backbone
 
 
 def _score(backbone: Backbone[Any], questions: Sequence[Question] = QUESTIONS) -> SpanDistribution:
@@ -31,7 +35,7 @@ def _score(backbone: Backbone[Any], questions: Sequence[Question] = QUESTIONS) -
 
 def _trained(block: Block) -> Backbone[Any]:
     """After one step, since weights that start at zero would pass any comparison."""
-    backbone = build_backbone(block)
+    backbone = _open(block)
     optimiser = Optimiser(backbone, LearnerOptions())
     loss = -_score(backbone).log_probs[:, ABSTAIN + 1].sum()
     expect(loss.requires_grad, "The scores have no gradient. `score` must run `module` without `no_grad`.")
@@ -53,7 +57,7 @@ def _alike(backbone: Backbone[Any], first: Tensor, second: Tensor) -> bool:
 
 
 def _has_true_offsets(block: Block) -> None:
-    encoded = build_backbone(block).encode(QUESTIONS)
+    encoded = _open(block).encode(QUESTIONS)
     expect([item.question for item in encoded] == QUESTIONS, "`encode` must return one item a question, in order.")
     for item in encoded:
         context, tokens = item.question.context, list(zip(item.starts, item.ends, strict=True))
@@ -66,16 +70,15 @@ def _has_true_offsets(block: Block) -> None:
 
 @torch.no_grad()
 def _honours_its_settings(block: Block) -> None:
-    backbone = build_backbone(block)
-    backbone.max_answer_tokens = SHORT_ANSWER_TOKENS  # The engine sets both after it has built the backbone.
-    for backbone.abstain in (True, False):
-        spans = _score(backbone)
+    backbone = _open(block)
+    for abstain in (True, False):
+        spans = _score(backbone.with_decoding(Decoding(abstain=abstain, max_answer_tokens=SHORT_ANSWER_TOKENS)))
         expect(spans.width <= SHORT_ANSWER_TOKENS, "`score` offers longer answers than `self.max_answer_tokens`.")
-        expect(spans.abstain == backbone.abstain, '`score` must offer "no answer" exactly when `self.abstain` is set.')
+        expect(spans.abstain == abstain, '`score` must offer "no answer" exactly when `self.abstain` is set.')
 
 
 def _has_finite_gradient(block: Block) -> None:
-    before = _scores(build_backbone(block))
+    before = _scores(_open(block))
     expect(before.isfinite().all(), "Some scores are NaN or infinite.")
     expect(not before.equal(_scores(_trained(block))), "A step changes no score. Are the weights in `self.module`?")
 
@@ -103,7 +106,7 @@ def _repeats(block: Block) -> None:
 
 
 def _resumes(block: Block) -> None:
-    backbone, fresh = _trained(block), build_backbone(block)
+    backbone, fresh = _trained(block), _open(block)
     copied, before = copy.deepcopy(fresh), _scores(fresh)
     load_weights(fresh, backbone.module.state_dict())
     expect(_alike(backbone, _scores(backbone), _scores(fresh)), "Some of what it learns is outside `self.module`.")
@@ -114,7 +117,7 @@ def _reopens(block: Block) -> None:
     backbone = _trained(block)
     with TemporaryDirectory() as folder:
         backbone.save(Path(folder))
-        reopened = build_backbone(block.with_options(model=folder), seed=1)
+        reopened = _open(block.with_options(model=folder), seed=1)
         same = _alike(backbone, _scores(backbone), _scores(reopened))
     expect(same, "The saved model scores differently. Load the weights from `options.model` when it is set.")
     expect(reopened.trained, "A saved model must open with `trained` set, or no command will accept it.")

@@ -15,15 +15,17 @@ from qabandit.core.randomness import generator
 from qabandit.core.records import Interaction
 from qabandit.core.spans import IMPOSSIBLE
 from qabandit.engine.loop import Loop, Step
+from qabandit.engine.own_weights import own_tensors
 from qabandit.engine.streams import SimulatedStream
-from qabandit.engine.supervised import Supervised
+from qabandit.engine.trainer import Trainer
 from qabandit.kit.checks.expectations import RANDOMNESS_ADVICE, STATE_ADVICE, Checks, expect, resumed
 from qabandit.kit.checks.samples import sample_examples
+from qabandit.models.opening import seeded
 from qabandit.registry.blocks import Block
 from qabandit.rewards.judges import F1, F1Options
 
 BATCHES = 6
-SILENT_EVERY = 5
+SILENT_EVERY = CORRECTED_EVERY = 5
 RATINGS = (1.0, 0.0, 0.5)
 # Added to the shown answer's score. At the two ends, its probability rounds to 1 and to 0.
 BOOSTS = (5.0, 200.0, -200.0, 0.0)
@@ -38,8 +40,8 @@ class _Run:
 
 
 class _Stream(SimulatedStream):
-    def rate(self, position: int, shown: Interaction) -> Interaction:
-        return super().rate(position, shown) if (position + 1) % SILENT_EVERY else shown
+    def respond(self, position: int, shown: Interaction, asked: bool) -> Interaction:
+        return super().respond(position, shown, asked and (position + 1) % SILENT_EVERY > 0)
 
 
 def _backbone() -> LexicalBackbone:
@@ -52,27 +54,26 @@ def _run(block: Block, resuming: bool = False) -> _Run:
     block = block.with_options(learning_rate=options.learning_rate or LexicalBackbone.learning_rate)
     examples = sample_examples(max(BATCHES * options.batch_size, 64))
 
-    def build() -> Learner[Any]:
-        learner: Learner[Any] = block.build(Setting(len(examples), recorded=False))
-        if isinstance(learner, Supervised):
-            learner.teach(examples)
-        return learner
+    def build(backbone: LexicalBackbone) -> Trainer:
+        return Trainer(backbone, block.build(Setting(len(examples), recorded=False)))
 
-    learner = build()
-    starting = _backbone() if learner.needs_starting_model else None
-    loop = Loop(_backbone(), learner, _Stream(examples, F1(F1Options()), 0), 0, starting=starting)
-    steps = []
-    while not loop.done:
-        if resuming:
-            loop.learner = resumed(loop.learner, build())
-        steps.append(loop.step())
+    with seeded(0):
+        trainer = build(_backbone())
+        loop = Loop(trainer, _Stream(examples, F1(F1Options()), 0, trainer.learner.is_ceiling), 0)
+        steps = []
+        while not loop.done:
+            if resuming:
+                loop.trainer = resumed(loop.trainer, build(trainer.backbone))
+                loop.learner = resumed(loop.learner, loop.trainer.learner)
+            steps.append(loop.step())
     expect(loop.updates, "It never took a step. A learner without `learns_live` needs `replay_points` and `replay`.")
     return _Run(steps, loop.learner.notes(), loop.learner)
 
 
 def _losses(learner: Learner[Any], rows: Sequence[int]) -> tuple[Tensor, Tensor]:
     """The losses of some rows of a fixed batch, which has each rating at each boost, and their gradient."""
-    questions = [example.question for example in sample_examples(len(ROWS))]
+    examples = sample_examples(len(ROWS))
+    questions = [example.question for example in examples]
     backbone = _backbone()
     with torch.no_grad():
         starting = backbone.score(backbone.encode(questions)).rows(rows)
@@ -86,13 +87,33 @@ def _losses(learner: Learner[Any], rows: Sequence[int]) -> tuple[Tensor, Tensor]
         Interaction(str(row), questions[row], spans.answer(at, shown[at]), ratings[at], float(logged[at]), 1.0)
         for at, row in enumerate(rows)
     ]
+    if learner.reads_corrections:
+        labels = [examples[row].correction if row % CORRECTED_EVERY == 0 else None for row in rows]
+        interactions = [replace(item, correction=label) for item, label in zip(interactions, labels, strict=True)]
     given = starting if learner.needs_starting_model else None
     losses = learner.loss(
         Rated(interactions, spans, actions, torch.tensor(ratings), spans.log_prob(actions), logged, given)
     )
     expect(losses.shape == (len(rows),), f"`loss` must return one value for each interaction, not {losses.shape}.")
     expect(losses.requires_grad, "The loss has no gradient. Compute it from `batch.log_prob` or `batch.spans`.")
+    trained = {scores, *own_tensors(learner, scores.device).values()}
+    expect(
+        all(leaf in trained for leaf in _leaves(losses)),
+        "The loss uses weights that would never be trained or checkpointed. Keep each `nn.Module` or `nn.Parameter` "
+        "in an attribute of the learner, made in `__init__`.",
+    )
     return losses.detach(), torch.autograd.grad(losses.sum(), scores)[0]
+
+
+def _leaves(result: Tensor) -> list[Tensor]:
+    """The tensors that would get a gradient from it."""
+    nodes: list[Any] = [result.grad_fn]
+    seen = set(nodes)
+    for node in nodes:
+        new = {earlier for earlier, _ in node.next_functions if earlier is not None} - seen
+        nodes += new
+        seen |= new
+    return [node.variable for node in nodes if hasattr(node, "variable")]
 
 
 def _runs(block: Block) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from qabandit.core.records import _UNSPACED as UNSPACED
+from qabandit.core.records import UNSPACED
 
 # Bytes of UTF-8 follow tokens more closely than characters do. This much fits one window in English and in Chinese.
 PASSAGE_BYTES = 800

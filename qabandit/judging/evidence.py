@@ -8,10 +8,12 @@ import numpy as np
 
 from qabandit.core.records import Answer, Interaction
 from qabandit.core.scoring import exact_match
-from qabandit.estimate.intervals import Floats, Integers, independent_units, lower_limit
+from qabandit.judging.intervals import Floats, Integers, independent_units, lower_limit
 
 # Overruling a log's propensities takes far stronger evidence than an interval does.
 FALSE_ALARM = 0.001
+# No log is long enough for a larger weight to mean more, and its square must stay finite.
+LEAST_PROPENSITY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,9 @@ def _weight(logged: Interaction, answer: Answer) -> float:
     shown = logged.answer
     if logged.propensity in (None, 1):
         return float(alike(shown, answer))
-    assert logged.propensity
+    propensity = max(logged.propensity or 0, LEAST_PROPENSITY)
     # A propensity belongs to one span. If its neighbours stood for the answer too, each would count in full.
     places = shown.places(logged.question.context) if shown.text == answer.text else []
     if answer.span in places:
-        return 1 / (logged.propensity * len(places))
-    return 0.0 if shown.text or answer.text else 1 / logged.propensity
+        return 1 / (propensity * len(places))
+    return 0.0 if shown.text or answer.text else 1 / propensity

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qabandit.estimate.evidence import Evidence, alike
-from qabandit.estimate.intervals import Floats, lower_limit
-from qabandit.estimate.support import missing_support
-from qabandit.estimate.value import Range
+from qabandit.judging.estimate import Range, bounds
+from qabandit.judging.evidence import Evidence, alike
+from qabandit.judging.intervals import Floats, lower_limit
+from qabandit.judging.support import missing_support
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,13 @@ def difference(old: Evidence, new: Evidence) -> Difference:
         return np.where(changed, winner.right + loser.wrong, 1.0)
 
     gain, loss = lead(new, old), lead(old, new)
-    least, most = float(gain.mean()) - 1, 1 - float(loss.mean())
     low, high = np.clip(sorted([lower_limit(gain, new.units) - 1, 1 - lower_limit(loss, new.units)]), -1, 1).tolist()
     reason = missing_support(new) or missing_support(old)
-    value = float(np.clip(np.median([least, 0, most]) if reason else (least + most) / 2, low, high))
+    if reason:
+        # By the two models' own bounds, which one lucky draw with a huge weight cannot close.
+        before, after = bounds(old), bounds(new)
+        value = float(np.median([after.low - before.high, 0, after.high - before.low]))
+        low, high = min(low, value), max(high, value)
+    else:
+        value = float(np.clip((gain.mean() - loss.mean()) / 2, low, high))
     return Difference(value, Range(low, high), int(changed.sum()), reason)

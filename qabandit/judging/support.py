@@ -1,7 +1,7 @@
 """Whether a log could have shown the model's answers. It never records that, so this looks for signs against it."""
 
-from qabandit.estimate.evidence import Evidence
-from qabandit.estimate.intervals import lower_limit, standard_error
+from qabandit.judging.evidence import Evidence
+from qabandit.judging.intervals import lower_limit, standard_error
 
 STANDARD_ERRORS = 3
 NEGLIGIBLE = 0.01

@@ -1,15 +1,13 @@
 """One model's mean rating: a point where the log supports one, and bounds always."""
 
-from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from qabandit.core.records import Interaction
-from qabandit.estimate.evidence import Evidence
-from qabandit.estimate.intervals import Floats, lower_limit, standard_error
-from qabandit.estimate.support import FEW_EFFECTIVE_RATINGS, missing_support
+from qabandit.judging.evidence import Evidence
+from qabandit.judging.intervals import Floats, lower_limit, standard_error
+from qabandit.judging.support import FEW_EFFECTIVE_RATINGS, missing_support
 
 Z = 1.96
 HEAVIEST_SHARE, HARMLESS_WEIGHT = 0.05, 10
@@ -50,12 +48,12 @@ class Estimate:
     logged_rating: float
     interactions: int
     rated: int
-    trained_on: int
     notes: list[str]
+    trained_on: int = 0
 
 
-def estimate(evidence: Evidence, silent: int = 0, taught: Set[str] = frozenset()) -> Estimate:
-    """`silent` counts the log's unrated interactions, and `taught` has the digests that the model trained on."""
+def estimate(evidence: Evidence, silent: int = 0) -> Estimate:
+    """`silent` counts the log's unrated interactions."""
     reason = missing_support(evidence)
     known = bounds(evidence)
     limits = Range(lower_limit(evidence.right, evidence.units), 1 - lower_limit(evidence.wrong, evidence.units))
@@ -67,7 +65,7 @@ def estimate(evidence: Evidence, silent: int = 0, taught: Set[str] = frozenset()
         value = float(np.average(ratings, weights=weights))
         snips = _point(value, weights * (ratings - value) / weights.mean(), evidence, interval)
         interval = Range(snips.low, snips.high)
-    rated, seen = len(evidence.rated), _count_taught(evidence.rated, taught)
+    rated = len(evidence.rated)
     return Estimate(
         method="bounds" if reason else "ips",
         reason=reason,
@@ -82,8 +80,7 @@ def estimate(evidence: Evidence, silent: int = 0, taught: Set[str] = frozenset()
         logged_rating=float(evidence.ratings.mean()),
         interactions=rated + silent,
         rated=rated,
-        trained_on=seen,
-        notes=_notes(evidence, silent, seen, is_point=reason is None),
+        notes=_notes(evidence, silent, is_point=reason is None),
     )
 
 
@@ -110,17 +107,8 @@ def _point(value: float, influence: Floats, evidence: Evidence, safe: Range) -> 
     return Point(value, interval.low, interval.high)
 
 
-def _count_taught(rated: Sequence[Interaction], taught: Set[str]) -> int:
-    return sum(logged.question.digest in taught for logged in rated) if taught else 0
-
-
-def _notes(evidence: Evidence, silent: int, seen: int, is_point: bool) -> list[str]:
+def _notes(evidence: Evidence, silent: int, is_point: bool) -> list[str]:
     notes = []
-    if seen:
-        notes.append(
-            f"The model trained on {seen:,} of these {len(evidence.rated):,} rated interactions' questions, so this "
-            "may flatter it and the interval does not hold. Use a log that it has not seen."
-        )
     if silent:
         notes.append(silence_note(silent))
     if is_point and evidence.effective_size < FEW_EFFECTIVE_RATINGS:
