@@ -8,7 +8,7 @@ from qabandit.recipe.overrides import flattened
 from qabandit.recipe.schema import INCIDENTAL_KEYS, Recipe
 from qabandit.runs.folder import RECIPE, RunFolder
 
-# A run may move to another machine, or one with less memory.
+# A run may move to another machine, or one with less memory. A dataset's `blank` is guarded by its fingerprint.
 _MAY_CHANGE = (*INCIDENTAL_KEYS, "backbone.chunk_tokens", "backbone.device")
 
 
@@ -40,7 +40,7 @@ def check_same_run(folder: RunFolder, recipe: dict[str, Any], fingerprints: dict
     changes += [
         f"{key} was {old.get(key)!r} and is now {new.get(key)!r}"
         for key in old | new
-        if old.get(key) != new.get(key) and not key.startswith(_MAY_CHANGE)
+        if old.get(key) != new.get(key) and not key.startswith(_MAY_CHANGE) and not key.endswith(".blank")
     ]
     if changes:
         raise UserError(f"Cannot resume {folder.path}: {'; '.join(changes)}. Undo that, or choose another --out.")

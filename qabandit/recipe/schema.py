@@ -8,6 +8,7 @@ from pydantic import Field, FilePath, model_validator
 from qabandit.core.backbone import Decoding
 from qabandit.core.components import Options, mistakes, optional
 from qabandit.reading.options import LogOptions
+from qabandit.recipe.retired import without_retired
 from qabandit.registry.blocks import (
     BackboneBlock,
     DatasetBlock,
@@ -120,6 +121,11 @@ class Recipe(Options):
     """Followers of the run's numbers."""
     sweep: dict[str, Any] | None = Field(None, exclude=True)
     """The grid that `qabandit sweep` runs. `qabandit run` leaves it aside."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _opens_stored_recipes(cls, given: Any) -> Any:
+        return without_retired(given)
 
     @model_validator(mode="after")
     def _has_data(self) -> Self:

@@ -9,6 +9,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from qabandit.core.errors import UserError
+from qabandit.recipe.retired import without_retired
 from qabandit.runs.files import read_lines, write_json
 from qabandit.runs.summary import FORMAT, Summary
 
@@ -49,7 +50,7 @@ class RunFolder:
 
     def recipe(self) -> dict[str, Any]:
         """The resolved recipe as a plain mapping, so that it opens without its plugins or its data."""
-        recipe: dict[str, Any] = YAML(typ="safe", pure=True).load(self.path / RECIPE)
+        recipe: dict[str, Any] = without_retired(YAML(typ="safe", pure=True).load(self.path / RECIPE))
         return recipe
 
     def metrics(self) -> Iterator[dict[str, Any]]:
