@@ -59,10 +59,11 @@ def _values(path: Path, blocks: Iterator[str], audit: Audit) -> Iterator[tuple[i
                 next_line = _NEXT_LINE.search(text, start + 1)
                 found = next_line and _NEXT_VALUE.search(text, next_line.start())
                 # A writer that was killed leaves a torn last line, and our own log may go on after it.
-                is_last = first is not None and not found
+                is_last = first is not None and not found and _is_cut_short(error)
                 if not (is_last or is_own_log(first) or (first is None and _continues_our_log(text, found))):
                     where = f"line {error.lineno}, column {error.colno}" if first is None else f"line {line}"
-                    raise UserError(f"{path}, {where}: not valid JSON ({error.msg.removesuffix(' at')}).") from None
+                    why = f"{error.msg.removesuffix(' at')} at {text[error.pos : error.pos + 20]!r}"
+                    raise UserError(f"{path}, {where}: not valid JSON ({why}).") from None
                 audit.skipped["torn line"] += 1
             except (RecursionError, ValueError) as error:
                 raise UserError(f"{path}, line {line}: JSON that is too deep or has too long a number.") from error
@@ -71,6 +72,11 @@ def _values(path: Path, blocks: Iterator[str], audit: Audit) -> Iterator[tuple[i
                 yield line, value
                 first = value if first is None else first
         line += text.count("\n", counted)
+
+
+def _is_cut_short(error: json.JSONDecodeError) -> bool:
+    """A line with a slip such as a comma too many still closes after the slip."""
+    return error.msg.startswith("Unterminated") or "}" not in error.doc[error.pos :]
 
 
 def _continues_our_log(text: str, found: re.Match[str] | None) -> bool:

@@ -14,6 +14,7 @@ from qabandit.reading.rows import Unclear
 # For numbers, flags and ratings only. As an answer or a question, each of these is text.
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "\\n"})
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
+_ISO_TIME = re.compile(r"[\d-]{10}T\S+")
 _UNIX_TIME = re.compile(r"[1-4]\d{9}(\d{3})?(\.\d*)?")
 _LITERAL_AND_GAP = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\d+)(\s+(?=['"\d-]))?""")
 
@@ -86,10 +87,10 @@ def moment(value: Any) -> str | None:
         if _UNIX_TIME.fullmatch(spelled):
             seconds = float(spelled)
             return datetime.fromtimestamp(seconds if seconds < 1e10 else seconds / 1000, UTC).isoformat()
-        parsed = datetime.fromisoformat(spelled.replace(" UTC", "Z"))
+        parsed = datetime.fromisoformat(spelled.replace(" UTC", "Z").replace("/", "-"))
     except ValueError:
         return None
-    return spelled if spelled[10:11] == "T" and " " not in spelled else parsed.isoformat()
+    return spelled if _ISO_TIME.fullmatch(spelled) else parsed.isoformat()
 
 
 def _ignoring(role: str) -> str:

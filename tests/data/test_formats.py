@@ -131,6 +131,8 @@ def test_one_of_several_sheets_must_be_chosen(labelled):
         ("a.csv", "", "has no rows"),
         ("a.csv", bytes(range(256)), "is not UTF-8 text"),
         ("a.jsonl", LINES.replace('"Which code?"', "oops"), "line 3: not valid JSON"),
+        ("a.jsonl", LINES.rstrip("}\n") + ",}\n", "line 5: not valid JSON .*trailing comma"),
+        ("a.jsonl", f"```json\n{LINES}```", "line 1, column 1: not valid JSON .*```json"),
         ("a.json", FRAME.to_json(orient="records")[:-9], "line 1, column .*: not valid JSON"),
         ("a.json", '["Who?"]', "item 1: expected an object"),
         ("a.json", "[" * 100_000, "too deep"),
