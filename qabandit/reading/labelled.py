@@ -83,6 +83,8 @@ class _LabelledParser(RowParser[Example]):
             flagged = None if said is None else values.flag(said, "unanswerable")
         except Unclear:
             # Label Studio writes the text of the choice that was ticked, which may be anything.
+            if plain(str(said)) in _ANSWERABLE:
+                return False
             if blank or (isinstance(said, str) and answers.is_marker(said, no_answer)):
                 return True
             raise

@@ -93,3 +93,30 @@ def test_a_dataset_from_a_plugin_file_is_checked(tmp_path):
         "    return [Component('mine', 'Mine.', Options, Mine)]\n"
     )
     assert found("mine", f"plugins=[{tmp_path / 'mine.py'}]")["questions"] == 2
+
+
+def test_an_answer_inside_a_word_is_unreachable(write):
+    rows = [{"question": "How many?", "context": "In 1817, 7 mills", "answer": "7", "start": at} for at in (6, 9)]
+    reach = found(write("a.jsonl", rows))["sources"][0]["unreachable"]
+    assert (reach["share"], reach["inside_a_word"]) == (0.5, 1)
+
+
+def test_corrections_and_circumstances_are_reported(write):
+    path = write(
+        "log.csv",
+        "question,context,answer,correction,alternatives,document,time,model,user\n"
+        "Who?,Ann met Bo,Ann,Bo,met,a.md,2026-03-01T09:00:00Z,v1,cy\n"
+        "Who?,Ann met Bo,Bo,,,a.md,2026-03-01T10:00:00+05:00,v1,di\n",
+    )
+    (log,) = found(path)["sources"]
+    assert [log[key] for key in ("corrections", "with_alternatives", "documents", "models", "users")] == [1, 1, 1, 1, 2]
+    assert "time             2026-03-01T10:00:00+05:00 to 2026-03-01T09:00:00Z" in check(path)
+
+
+def test_the_advice_of_a_message_works_as_a_shell_passes_it(write):
+    data = write("a.csv", 'question,context,answer,start\nWho?,Ann met Bo,Ann,"(0, 3)"\nWhy?,Ann met Bo,,\n')
+    with pytest.raises(UserError, match=r"columns\.start=''"):
+        check(data)
+    assert found(data, "columns.start=", "blank=unanswerable")["questions"] == 2
+    both = found(write("log.csv", LOG), data, "log.ratings={down: 1}", "dataset.columns.start=", "blank=unlabelled")
+    assert (both["questions"], both["sources"][0]["ratings"]["right"]) == (3, 1)

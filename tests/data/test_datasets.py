@@ -108,7 +108,7 @@ def test_demo_is_repeatable_and_its_dev_is_new():
 
 def test_checking_text_files_loads_nothing_heavy(write):
     script = (
-        "import sys; from qabandit.datasets.check.findings import check_data; check_data(sys.argv[1:]);"
+        "import sys; from qabandit.data_check.findings import check_data; check_data(sys.argv[1:]);"
         "print({'torch', 'datasets', 'pandas', 'numpy', 'pyarrow'} & set(sys.modules))"
     )
     paths = [write("a.jsonl", ROWS), write("b.csv", "question,context,answer,rating\nWho?,Bo,Bo,1\n")]

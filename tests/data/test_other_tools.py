@@ -128,7 +128,7 @@ def test_label_studio_counts_annotators_and_not_their_marks(labelled):
 @pytest.mark.parametrize("choice", [{"no_answer": "None fits"}, {"choice": "No answer"}])
 def test_a_choice_in_label_studios_short_export(labelled, choice):
     task = {"question": "What?", "text": PASSAGE}
-    tasks = [task | {"answer": [{"start": 26, "end": 31, "text": "Lunch"}]}, task | choice]
+    tasks = [task | {"answer": [{"start": 26, "end": 31, "text": "Lunch"}], "no_answer": "Has answer"}, task | choice]
     assert spans(labelled(json.dumps(tasks), "a.json")) == [((26, 31),), None]
 
 

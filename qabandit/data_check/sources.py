@@ -1,4 +1,4 @@
-"""The command's arguments, read into parts that labelled data and logs have in common."""
+"""The files and domains to check, each read into a `Source`, whether it is labelled data or a log."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -28,21 +28,39 @@ class Source:
     synthetic: bool = False
 
 
+@dataclass(frozen=True)
+class ReadingChoices:
+    """The user's options, by what they are for."""
+
+    unprefixed: dict[str, Any]
+    """For the logs if there are any, else for the labelled data."""
+    logs: dict[str, Any]
+    labelled: dict[str, Any]
+
+
 def read_sources(
-    names: Sequence[str], options: dict[str, Any], for_data: dict[str, Any], as_logs: bool | None, registry: Registry
+    names: Sequence[str], choices: ReadingChoices, as_logs: bool | None, registry: Registry
 ) -> list[Source]:
-    """All logs make one source, as they do for `learn`. `options` go to the logs if there are any, else to the data."""
+    """All logs make one source, as they do for `learn`."""
     if not names:
         raise UserError("Name a file, a folder or a domain to check.")
     blocks = {name: domain_block(name, registry) for name in names}
     files = [name for name, block in blocks.items() if "path" in block]
+    options = _merged(choices.unprefixed, choices.logs)
     logs = _logs_among(files, options) if as_logs is None else files if as_logs else []
     sources = [_log(logs, options)] if logs else []
+    for_data = _merged({} if logs else choices.unprefixed, choices.labelled)
     for name, block in blocks.items():
         if name not in logs:
-            dataset = validated_block("dataset", block | ({} if logs else options) | for_data, registry).build()
-            sources += _labelled(name, dataset)
+            sources += _labelled(name, validated_block("dataset", block | for_data, registry).build())
+    if choices.logs and not logs:
+        raise UserError("Options that start with `log.` need a log. If these files are logs, add --log.")
     return sources
+
+
+def _merged(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    columns = [options["columns"] for options in (first, second) if isinstance(options.get("columns"), dict)]
+    return first | second | ({"columns": columns[0] | columns[1]} if len(columns) == 2 else {})
 
 
 def _logs_among(files: list[str], options: dict[str, Any]) -> list[str]:
@@ -51,7 +69,7 @@ def _logs_among(files: list[str], options: dict[str, Any]) -> list[str]:
     columns = validated(LogColumns, {role: name for role, name in given.items() if role in LogColumns.model_fields})
     sheet = None if options.get("sheet") is None else str(options["sheet"])
     logs = [name for name in files if looks_like_a_log(Path(name).expanduser(), columns, sheet)]
-    return files if not logs and (columns.rating or "ratings" in options) else logs
+    return files if not logs and (columns.rating or columns.correction or "ratings" in options) else logs
 
 
 def _log(paths: list[str], options: dict[str, Any]) -> Source:

@@ -27,6 +27,8 @@ def _source(source: Mapping[str, Any]) -> Iterator[str]:
     yield _line("no answer" if log else "unanswerable", f"{source['no_answer']:,}")
     if log:
         yield _line("ratings", ", ".join(f"{count:,} {name}" for name, count in source["ratings"].items()))
+        yield _line("corrections", f"{source['corrections']:,}")
+        yield from _circumstances(source)
         yield _line("propensities", f"{source['with_propensity']:,} known")
         yield _line("ambiguous", f"{source['in_several_places']:,} answers have no offset and occur more than once")
     for total, reasons in (("repaired", "repairs"), ("skipped", "skips")):
@@ -39,11 +41,21 @@ def _source(source: Mapping[str, Any]) -> Iterator[str]:
     yield _line(
         "unreachable",
         f"{'about ' if reach['estimated'] else ''}{reach['share']:.1%} of answers: {reach['too_long']:,} over "
-        f"{reach['max_answer_tokens']} tokens, {reach['not_located']:,} not located",
+        f"{reach['max_answer_tokens']} tokens, {reach['inside_a_word']:,} inside a word, "
+        f"{reach['not_located']:,} not located",
     )
     if reach["too_long"]:
         longest = reach["longest_answer_tokens"]
         yield _line("", f"the longest needs {longest:,}; backbone.max_answer_tokens sets the limit")
+
+
+def _circumstances(log: Mapping[str, Any]) -> Iterator[str]:
+    """Only what the log records."""
+    if log["with_alternatives"]:
+        yield _line("alternatives", f"shown with {log['with_alternatives']:,} answers")
+    yield from (_line(name, f"{log[name]:,}") for name in ("documents", "models", "users") if log[name])
+    if log["time"]:
+        yield _line("time", f"{log['time']['first']} to {log['time']['last']}")
 
 
 def _line(label: str, value: str) -> str:

@@ -2,28 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 from qabandit.core.errors import UserError
 from qabandit.core.records import Interaction
-from qabandit.datasets.check.reach import Reach
-from qabandit.datasets.check.sources import Source, read_sources
+from qabandit.data_check.reach import Reach
+from qabandit.data_check.sources import ReadingChoices, Source, read_sources
 from qabandit.datasets.splitting import passage_key
 from qabandit.recipe.draft import Draft
 from qabandit.recipe.overrides import apply_overrides
 
 
-def check_data(arguments: Sequence[str], model: str | None = None, as_logs: bool | None = None) -> dict[str, Any]:
-    """`arguments` are files, folders and domains, and key=value options."""
-    names = [argument for argument in arguments if "=" not in argument or Path(argument).exists()]
-    options = apply_overrides({}, (argument for argument in arguments if argument not in names))
+def check_data(
+    names: Sequence[str], overrides: Sequence[str] = (), model: str | None = None, as_logs: bool | None = None
+) -> dict[str, Any]:
+    """`names` are files, folders and domains. `as_logs` says what the files are, which by default their columns do."""
+    options = apply_overrides({}, overrides)
     registry = Draft({"plugins": options.pop("plugins", [])}).registry()
-    for_backbone, for_data = (options.pop(key, {}) for key in ("backbone", "dataset"))
-    if not isinstance(for_backbone, dict) or not isinstance(for_data, dict):
-        raise UserError("`backbone` and `dataset` take options here, as in backbone.max_answer_tokens=60.")
-    sources = read_sources(names, options, for_data, as_logs, registry)
+    for_backbone, for_logs, for_data = (options.pop(key, {}) for key in ("backbone", "log", "dataset"))
+    if not all(isinstance(block, dict) for block in (for_backbone, for_logs, for_data)):
+        raise UserError("`backbone`, `log` and `dataset` take options here, as in backbone.max_answer_tokens=60.")
+    if "blank" in options:
+        for_data["blank"] = options.pop("blank")
+    sources = read_sources(names, ReadingChoices(options, for_logs, for_data), as_logs, registry)
     reach = Reach(model, for_backbone, registry)
     described = [_describe(source, reach) for source in sources]
     totals = {key: sum(source[key] for source in described) for key in ("questions", "repaired", "skipped")}
@@ -56,11 +59,23 @@ def _describe(source: Source, reach: Reach) -> dict[str, Any]:
 def _feedback(source: Source, interactions: Sequence[Interaction]) -> dict[str, Any]:
     ratings = Counter(item.rating for item in interactions)
     right, wrong, unrated = (ratings.pop(rating, 0) for rating in (1.0, 0.0, None))
+    times = [item.time for item in interactions if item.time]
     return {
         "ratings": {"right": right, "partly": ratings.total(), "wrong": wrong, "unrated": unrated},
+        "corrections": sum(item.correction is not None for item in interactions),
+        "with_alternatives": sum(bool(item.alternatives) for item in interactions),
+        "documents": len({item.document["source"] for item in interactions if item.document}),
+        "models": len({item.model for item in interactions if item.model}),
+        "users": len({item.user for item in interactions if item.user}),
+        "time": {"first": min(times, key=_instant), "last": max(times, key=_instant)} if times else None,
         "with_propensity": sum(item.propensity is not None for item in interactions),
         "in_several_places": sum(len(places or ()) > 1 for places in source.places),
     }
+
+
+def _instant(time: str) -> datetime:
+    parsed = datetime.fromisoformat(time)
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
 def _spread(lengths: Iterable[int]) -> dict[str, int]:
