@@ -7,7 +7,7 @@ from pydantic import Field
 
 from qabandit.core.backbone import Backbone, BackboneOptions
 from qabandit.core.components import API_VERSION, Component, Options, hookimpl
-from qabandit.core.dataset import Audit, Dataset, Part, Split
+from qabandit.core.dataset import Audit, Dataset, Part, Phase, Split
 from qabandit.core.encoded import Encoded
 from qabandit.core.errors import UserError
 from qabandit.core.gold import Example, Gold
@@ -48,6 +48,7 @@ __all__ = [
     "LearnerOptions",
     "Options",
     "Part",
+    "Phase",
     "Question",
     "Rated",
     "Retriever",

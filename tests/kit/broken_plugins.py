@@ -5,6 +5,7 @@ from collections import deque
 from dataclasses import replace
 
 from qabandit.api import (
+    Answer,
     BackboneOptions,
     Component,
     Dataset,
@@ -299,6 +300,21 @@ class SharedWithCopies(LexicalBackbone):
 class StartsAfresh(LexicalBackbone):
     def __init__(self, options):
         super().__init__(options.model_copy(update={"model": None}))
+
+
+@fails("reward", "corrections in the passage", "does not stand in the passage")
+class TypesTheAnswer(Reward):
+    def rate(self, answer, example, rng):
+        return Feedback(0, 0, Answer("".join(example.gold.texts[:1])))
+
+
+@fails("reward", "ratings in range", "ratings run from 0 to 1")
+class CountsTheAnswers(Reward):
+    def rate(self, answer, example, rng):
+        return Feedback(1, 1)
+
+    def respond(self, shown, example, rng):
+        return Feedback(1, len(shown))
 
 
 @fails("retriever", "valid positions", "among 1 passages")

@@ -11,7 +11,13 @@ import pytest
 from qabandit.kit.scaffold import new_package
 from qabandit.registry.discovery import installed
 
-NAMES = {"dataset": "new-data", "reward": "new_user", "learner": "new2", "backbone": "new-net"}
+NAMES = {
+    "dataset": "new-data",
+    "reward": "new_user",
+    "learner": "new2",
+    "backbone": "new-net",
+    "retriever": "new-search",
+}
 UNTRAINED_F1 = 35  # Above what the lexical model gets on the demo before any training.
 SMALL = ["evaluation.questions=20", "report.write=false"]
 
@@ -36,7 +42,7 @@ def scratch(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def own_tests(scratch):
-    """One pytest for all four, since each process loads torch."""
+    """One pytest for them all, since each process loads torch."""
     done = python(scratch, "pytest", "--rootdir=.", "--junitxml=results.xml", *NAMES)
     return list(ElementTree.parse(scratch / "results.xml").iter("testcase")), done.stdout
 

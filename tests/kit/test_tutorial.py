@@ -45,6 +45,12 @@ def test_the_pytest_example_passes(tutorial):
         test()
 
 
+def test_the_notebook_learns(tutorial):
+    runpy.run_path("notebook.py")
+    run = json.loads(Path("runs/critic/summary.json").read_text())
+    assert run["final"]["f1"] > run["initial"]["f1"]
+
+
 def test_the_excerpt_is_the_source_of_the_personas():
     (excerpt,) = [text for kind, text in BLOCKS if kind == "python" and text not in FILES.values()]
     assert excerpt in (ROOT / "plugins/qabandit-personas/src/qabandit_personas/population.py").read_text()
