@@ -6,11 +6,16 @@ import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from shutil import get_terminal_size
+from textwrap import fill, indent
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from qabandit.cli.arguments import Json, Model, Overrides
+
+if TYPE_CHECKING:
+    from qabandit.reader import Citation
 
 Abstain = Annotated[
     bool | None,
@@ -25,28 +30,53 @@ _LOOKS_LIKE_A_PATH = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _LONGEST_PATH = 255
+_MARGIN = " " * 7
 
 
 def ask(
     question: Annotated[str, Argument(metavar="QUESTION", help="What to ask.")],
-    context: Annotated[str, Option(metavar="TEXT_OR_FILE", help="The passage, a UTF-8 file, or - for standard input.")],
     model: Model,
     overrides: Overrides = None,
+    context: Annotated[
+        str | None, Option(metavar="TEXT_OR_FILE", help="The passage, a UTF-8 file, or - for standard input.")
+    ] = None,
+    docs: Annotated[
+        Path | None, Option(metavar="PATH", help="Search this folder or file: text, Markdown, HTML, PDF or docx.")
+    ] = None,
     top_k: Annotated[int, Option(metavar="K", min=1, help="How many answers to list.")] = 1,
     abstain: Abstain = None,
     as_json: Json = False,
 ) -> None:
-    """Answer a question about a passage."""
-    from qabandit.reader import Reader, checked_question
+    """Answer a question from a passage, or from your documents."""
+    from qabandit.core.errors import UserError
+    from qabandit.reader import Citation, Reader, checked_text
 
-    asked = checked_question(question, passage(context))
-    predictions = Reader(model, *overrides or [], abstain=abstain).ask(asked.text, asked.context, top_k)
+    if (context is None) == (docs is None):
+        raise UserError("Give either --context, with the passage, or --docs, with documents to find it in.")
+    checked_text("question", question)
+    text = None if context is None else checked_text("passage", passage(context))
+    predictions = Reader(model, *overrides or [], docs=docs, abstain=abstain).ask(question, text, top_k)
     if as_json:
         print(json.dumps([asdict(prediction) for prediction in predictions]))
         return
     for found in predictions:
-        shown = f"{' '.join(found.answer.split())}  [{found.start}:{found.end}]" if found.answer else "(no answer)"
-        print(f"{found.probability:.3f}  {shown}")
+        shown = " ".join(found.answer.split())
+        if not found.answer:
+            print(f"{found.probability:.3f}  (no answer)")
+        elif isinstance(found, Citation):
+            print(f"{found.probability:.3f}  {shown}")
+            print(indent(_in_its_passage(found), _MARGIN))
+        else:
+            print(f"{found.probability:.3f}  {shown}  [{found.start}:{found.end}]")
+
+
+def _in_its_passage(found: Citation) -> str:
+    """The source, and below it the passage with the answer marked."""
+    source, heading, page = (found.document and found.document[key] for key in ("source", "heading", "page"))
+    marked = f"{found.context[: found.start]}[[{found.answer}]]{found.context[found.end :]}"
+    width = max(min(get_terminal_size().columns, 120) - len(_MARGIN), 40)
+    quoted = [fill(line, width, initial_indent="| ", subsequent_indent="| ") for line in marked.splitlines()]
+    return "\n".join([", ".join(filter(None, (source, page and f"page {page}", heading))), *quoted])
 
 
 def passage(given: str) -> str:

@@ -15,7 +15,7 @@ BROKEN_FILE = Path(__file__).with_name("broken_plugins.py")
 REGISTRY = Registry([BROKEN_FILE], packages=())
 BROKEN = [entry for entry in REGISTRY.entries if entry.from_file]
 # These need data or a model.
-NEED_OPTIONS = {"files", "hub", "mrqa", "transformers"}
+NEED_OPTIONS = {"files", "hub", "mrqa", "phases", "transformers"}
 BUILT_IN = [entry for entry in REGISTRY.entries if not entry.from_file and entry.component.name not in NEED_OPTIONS]
 
 CAPPED = """
