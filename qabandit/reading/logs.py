@@ -156,7 +156,7 @@ class _LogParser(RowParser[Interaction]):
     def _claims_in(self, value: Any, context: str) -> list[Claim]:
         """The answers in a cell that most rows leave empty. There, a blank or "NA" is silence and not "no answer"."""
         no_answer = self._options.no_answer
-        if _is_missing(value) and (values.is_blank(value) or not answers.is_marker(values.text(value), no_answer)):
+        if values.is_blank(value) or (_is_missing(value) and not answers.is_marker(str(value), no_answer)):
             return []
         return answers.claims({"answer": value}, context, no_answer)
 

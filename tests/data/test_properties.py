@@ -83,6 +83,7 @@ def test_our_own_log_reads_back(log, case, rating, propensity, escaped):
 
 
 COLUMNS = ["question", "context", "answer", "answers", "text", "start", "end", "id", "rating", "propensity"]
+COLUMNS += ["correction", "alternatives", "document", "time", "user", "elsewhere", "source", "no_answer"]
 NESTING = ["qas", "data", "paragraphs", "annotations", "result", "value", "detected_answers", "char_spans"]
 NAMES = st.sampled_from(COLUMNS + NESTING)
 VALUES = st.recursive(
