@@ -16,7 +16,8 @@ from qabandit.reading import limits
 
 BLOCK_BYTES = 2**20
 # Where a line of JSON ends: at a line break, or where `cat` put the next log straight after a torn line.
-_ENDS_OUTSIDE_ASCII = re.compile(rb'\n(?<=[\x80-\xff]\n)|\{"id"(?<=[\x80-\xff]\{"id")')
+# Each pattern starts with a literal, which makes its search quick.
+_ENDS_OUTSIDE_ASCII = re.compile(rb"\n(?<=[\x80-\xff]\n)"), re.compile(rb'\{"id"(?<=[\x80-\xff]\{"id")')
 _TORN_CHARACTER = re.compile(rb'(?<![\x80-\xff])[\x80-\xff]++(?=\n|\{"id"|\Z)')
 
 
@@ -43,7 +44,7 @@ def text_blocks(path: Path) -> Iterator[str]:
     for data in _whole_lines(byte_blocks(path)):
         is_json = data.startswith(b'{"') if is_json is None else is_json
         # A line that was torn inside a character must not make the rest look like Windows text.
-        is_torn = is_json and not data.isascii() and (not data[-1:].isascii() or _ENDS_OUTSIDE_ASCII.search(data))
+        is_torn = is_json and (not data[-1:].isascii() or any(end.search(data) for end in _ENDS_OUTSIDE_ASCII))
         yield _decoded(path, _TORN_CHARACTER.sub(b"", data) if is_torn else data)
 
 

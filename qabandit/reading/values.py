@@ -110,6 +110,8 @@ def structure(value: Any) -> Any:
     try:
         return _literal(ast.parse(spelled, mode="eval").body)
     except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
+        if re.match(r"(\[\s*|\{[^:]{0,40}:\s*){100}", spelled):
+            raise Unclear("a cell is nested too deeply to be read.") from None
         return value
 
 

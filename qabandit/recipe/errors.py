@@ -13,6 +13,9 @@ from qabandit.registry.discovery import Registry
 Location = tuple[int | str, ...]
 Locate = Callable[[Location], str | None]
 
+# A message repeats the wrong value, which may be most of a file.
+_LONGEST_LINE = 1000
+
 
 def validated[OptionsT: Options](
     options: type[OptionsT], mapping: Mapping[str, Any], registry: Registry | None = None, locate: Locate | None = None
@@ -34,5 +37,6 @@ def _explain(invalid: ValidationError, locate: Locate | None = None) -> UserErro
     lines = []
     for error in invalid.errors():
         parts = (locate(error["loc"]) if locate else None, ".".join(map(str, error["loc"])), error["msg"])
-        lines.append(": ".join(part for part in parts if part))
+        line = ": ".join(part for part in parts if part)
+        lines.append(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}...")
     return UserError(lines[0] if len(lines) == 1 else "\n  ".join([f"{len(lines)} mistakes:", *lines]))

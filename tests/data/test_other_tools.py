@@ -156,6 +156,8 @@ def test_deeply_nested_answers_are_refused(labelled, log, depth, opening, closin
     for read, cells in [(labelled, '"answers"'), (log, '"rating": 1, "answer": "", "correction"')]:
         with pytest.raises(UserError, match=r"line 1: .*deep"):
             read(f'{{"question": "When?", "context": "noon", {cells}: {nested}}}\n')
+    with pytest.raises(UserError, match=r"row 2: .*deep"):
+        labelled(table(["question", "context", "answers"], ["When?", "noon", nested.replace('"', "'")]), "a.csv")
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.json", "utf-16.csv"])

@@ -45,3 +45,15 @@ def test_the_human_feedback_rounds_load_without_options(real_data):
     assert sum(not item.answer.text for item in log.interactions) == 643
     assert {item.rating for item in log.interactions} == {0, 0.5, 1}
     assert {(item.answer.span, item.log_prob, item.propensity) for item in log.interactions} == {(None, None, None)}
+
+
+@pytest.mark.parametrize(
+    ("name", "fingerprint"),
+    [
+        ("human-feedback/dev.jsonl.gz", "45b080aeb50baf0d"),
+        ("shapes/pandas-export.csv", "3bc716d480bc1402"),
+        ("shapes/no-offsets.json.gz", "4070708c3c2b4056"),
+    ],
+)
+def test_stored_runs_still_know_their_data_by_its_fingerprint(real_data, name, fingerprint):
+    assert read_labelled([real_data / name], LabelledOptions()).fingerprint == fingerprint
