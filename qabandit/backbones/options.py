@@ -21,8 +21,8 @@ class TransformersOptions(BackboneOptions):
     """Longer questions are cut, and no question takes more than half of a window."""
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
     """`auto`, `cpu`, `cuda`, `cuda:N` or `mps`."""
-    precision: Literal["auto", "bfloat16", "float32"] = "auto"
-    """`auto` is bfloat16 where the hardware has it. The master weights are always float32."""
+    precision: Literal["auto", "bfloat16", "float32", "int8"] = "auto"
+    """`auto` is bfloat16 where the hardware has it. `int8` answers faster on a CPU, and learns as `auto` does."""
     chunk_tokens: int | None = Field(None, ge=16)
     """Tokens in one forward pass. Lower it to save memory: the gradient stays the same."""
     packed: bool = True

@@ -1,14 +1,12 @@
 """Fit a model to the machine: its device, its precision and how its work is divided."""
 
-import copy
 from functools import cache
-from typing import Any
 
 import torch
-from torch import nn
 
 from qabandit.core.errors import UserError
 
+CPU = torch.device("cpu")
 MOST_LANES = 4
 
 
@@ -22,9 +20,9 @@ def pick_device(name: str) -> torch.device:
 
 
 def pick_dtype(name: str, device: torch.device) -> torch.dtype:
-    if name != "auto":
-        return {"bfloat16": torch.bfloat16, "float32": torch.float32}[name]
-    return torch.bfloat16 if has_bfloat16(device) else torch.float32
+    """The precision of learning, and of answering unless that is in int8."""
+    halved = has_bfloat16(device) if name in ("auto", "int8") else name == "bfloat16"
+    return torch.bfloat16 if halved else torch.float32
 
 
 @cache
@@ -52,37 +50,25 @@ def has_onednn(device: torch.device) -> bool:
     return device.type == "cpu" and x86 and bool(torch.backends.mkldnn.is_available())
 
 
+def has_flash_attention(device: torch.device, dtype: torch.dtype, head_size: int) -> bool:
+    """Builds for Windows lack the kernel, and it needs a card from Ampere on."""
+    built = device.type == "cuda" and torch.backends.cuda.is_flash_attention_available()
+    fits = dtype == torch.bfloat16 and head_size % 8 == 0 and head_size <= 128
+    return built and fits and torch.cuda.get_device_capability(device) >= (8, 0)
+
+
+def rounded_length(tokens: int, device: torch.device) -> int:
+    """MPS keeps a graph for every shape that it meets, so lengths there come in few sizes."""
+    return tokens + -tokens % 64 if device.type == "mps" else tokens
+
+
 def pick_lanes(device: torch.device) -> int:
     """Cores do more on a chunk each than all on one chunk, whose operations are too small to share."""
     threads = torch.get_num_threads() if device.type == "cpu" else 1
     return max(lanes for lanes in range(1, MOST_LANES + 1) if threads % lanes == 0)
 
 
-def pick_chunk_tokens(model: Any, device: torch.device) -> int:
-    """Activations grow with depth, so a deeper model takes fewer tokens at once."""
-    layer_tokens = 6 * 2560 if device.type == "cpu" else 6 * 16384
-    return max(layer_tokens // int(model.config.num_hidden_layers), 512)
-
-
-def working_copy(model: Any, dtype: torch.dtype) -> Any:
-    """The model in `dtype`. It shares two float32 parts with the original.
-
-    The word embeddings, because a step reads few of their rows and copying them all would cost more than it saves.
-    The last layer, because logits in bfloat16 are coarse enough for different spans to tie.
-    """
-    if dtype == torch.float32:
-        return model
-    shared = [*model.get_input_embeddings().parameters(), *_last_linear(model).parameters()]
-    copies = {
-        id(p): nn.Parameter(p.detach().to(dtype), p.requires_grad)
-        for p in model.parameters()
-        if not any(p is s for s in shared)
-    }
-    working = copy.deepcopy(model, copies | {id(parameter): parameter for parameter in shared})
-    working.get_input_embeddings().register_forward_hook(lambda _, __, output: output.to(dtype))
-    _last_linear(working).register_forward_pre_hook(lambda _, inputs: (inputs[0].float(),))
-    return working
-
-
-def _last_linear(model: nn.Module) -> nn.Linear:
-    return [module for module in model.modules() if isinstance(module, nn.Linear) and module.out_features == 2][-1]
+def pick_chunk_tokens(layers: int, device: torch.device, dtype: torch.dtype) -> int:
+    """Activations grow with depth. Only a recent CUDA card is taken to have gigabytes to spare for them."""
+    layer_tokens = 6 * 16384 if device.type == "cuda" and dtype == torch.bfloat16 else 6 * 2560
+    return max(layer_tokens // layers, 512)

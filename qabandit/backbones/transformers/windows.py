@@ -18,6 +18,20 @@ Integers = NDArray[np.int64]
 CACHED_PASSAGES = 2048
 
 
+class Vocabulary(NamedTuple):
+    tokenizer: Tokenizer
+    typed: bool
+    """Whether the model is told which tokens are the question's."""
+    longest: int | None
+    """The most tokens that the model reads, if its tokenizer says."""
+
+    @property
+    def trained_length(self) -> int | None:
+        """A tokenizer that was saved after fine-tuning on questions holds the length that passages were cut to."""
+        cut = self.tokenizer.truncation
+        return cut["max_length"] if cut and cut["strategy"] == "only_second" else self.longest
+
+
 class Window(NamedTuple):
     ids: Integers
     types: Integers
@@ -44,9 +58,8 @@ class Passage(NamedTuple):
 
 
 class Windower:
-    def __init__(self, tokenizer: Any, window: int, overlap: int, max_question_tokens: int) -> None:
-        # A copy, so that the tokenizer that is saved keeps its settings.
-        self.tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    def __init__(self, vocabulary: Vocabulary, window: int, overlap: int, max_question_tokens: int) -> None:
+        self.tokenizer = vocabulary.tokenizer
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True  # A "[SEP]" in a passage is text.
@@ -59,7 +72,8 @@ class Windower:
         question, passage = ([at for at, part in enumerate(pair.sequence_ids) if part == side] for side in (0, 1))
         cuts = [question[0], question[-1] + 1, passage[0], passage[-1] + 1]
         self.before, _, self.between, _, self.after = np.split(np.array(pair.ids), cuts)
-        self.part_types = [int(part[0]) if len(part) else 0 for part in np.split(np.array(pair.type_ids), cuts)]
+        types = np.array(pair.type_ids) * vocabulary.typed
+        self.part_types = [int(part[0]) if len(part) else 0 for part in np.split(types, cuts)]
         self.specials = len(self.before) + len(self.between) + len(self.after)
         if window - self.specials - self.max_question_tokens <= overlap:
             raise UserError(
