@@ -6,7 +6,13 @@ TEXT = """Who wrote the letter? Where was it sent, and when? The letter was writ
 and sent to the capital in 1871. Dispatch note for a lot: a cargo of wool, loaded at a dock and bound for the wharf."""
 
 SIZE = {"num_hidden_layers": 2, "hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64}
+BART = {"d_model": 32} | {
+    f"{side}_{name}": value
+    for side in ("encoder", "decoder")
+    for name, value in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 64))
+}
 FAMILIES = {
+    "bart": ("bytes", BART | {"init_std": 0.2}),
     "bert": ("wordpiece", SIZE),
     "camembert": ("metaspace", SIZE | {"type_vocab_size": 1}),
     "deberta-v2": ("metaspace", SIZE | {"relative_attention": True, "pos_att_type": ["p2c", "c2p"]}),
@@ -14,6 +20,7 @@ FAMILIES = {
     "electra": ("wordpiece", SIZE | {"embedding_size": 16}),
     "modernbert": ("bytes", SIZE | {"local_attention": 8, "cls_token_id": 2, "sep_token_id": 3}),
     "roberta": ("bytes", SIZE | {"type_vocab_size": 1}),
+    "splinter": ("wordpiece", SIZE | {"question_token_id": 3}),
     "xlm-roberta": ("metaspace", SIZE | {"type_vocab_size": 1}),
 }
 SPECIAL = {"unk_token": "[UNK]", "pad_token": "[PAD]", "cls_token": "[CLS]", "sep_token": "[SEP]"}

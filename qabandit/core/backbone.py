@@ -50,6 +50,10 @@ class Backbone[OptionsT: BackboneOptions](ABC):
     """The total `cost` to score at once."""
     lanes: int = 1
     """How many chunks may be scored at the same time, each on a thread of its own."""
+    skips_silence: bool = False
+    """Whether a chunk's backward pass costs nothing for the questions that have no gradient."""
+    negligible: float = 0.0
+    """Set by the engine. A token whose gradient is smaller, counted at the logits, may be sampled."""
 
     def __init__(self, options: OptionsT) -> None:
         self.options = options
@@ -69,6 +73,12 @@ class Backbone[OptionsT: BackboneOptions](ABC):
         return self.module
 
     @property
+    def precision(self) -> str:
+        """That of its answers, such as `float32`."""
+        coarsest = min(self.working_module.parameters(), key=lambda weight: weight.itemsize)
+        return str(coarsest.dtype).removeprefix("torch.")
+
+    @property
     def small_weights(self) -> Sequence[torch.Tensor]:
         """The weights of `module` that are too few to overfit, which a learner's `boost` moves faster than the rest."""
         return ()
@@ -84,7 +94,10 @@ class Backbone[OptionsT: BackboneOptions](ABC):
 
     @abstractmethod
     def score(self, chunk: Sequence[Encoded]) -> SpanDistribution:
-        """One differentiable forward pass, which honours `abstain` and `max_answer_tokens`. No dropout."""
+        """One differentiable forward pass, which honours `abstain` and `max_answer_tokens`. No dropout.
+
+        To answer without learning, the engine calls it in inference mode.
+        """
 
     @abstractmethod
     def save(self, folder: Path) -> None:

@@ -76,6 +76,8 @@ class Optimiser:
             group["lr"] = learning_rate * multiple
         self.adamw.step()
         self.adamw.zero_grad()
+        # The fused step does not mark the weights as changed, and a backbone may keep copies laid out for speed.
+        torch.autograd.graph.increment_version(self.masters)
         _copy(self.masters, self.working)
         return float(value)
 

@@ -77,15 +77,14 @@ def run(
 
 
 def _opening_summary(material: Material, model: Model) -> Summary:
-    weights = list(model.backbone.working_module.parameters())
     libraries = {name: version(name) for name in ("torch", "transformers")}
     return Summary(
         synthetic=material.synthetic,
         notes=list(material.notes),
         counts={"repaired": material.audit.repaired, "skipped": material.audit.skipped},
         versions={"qabandit": __version__, "python": platform.python_version(), **libraries},
-        device=str(weights[0].device),
-        precision=str(min(weights, key=lambda weight: weight.itemsize).dtype).removeprefix("torch."),
+        device=str(next(model.backbone.module.parameters()).device),
+        precision=model.backbone.precision,
         retrieval=material.recall,
         fingerprints=material.fingerprints,
     )

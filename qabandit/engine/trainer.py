@@ -51,6 +51,7 @@ class Trainer(Stateful):
     def begin(self, interactions: int, step_size: float) -> None:
         """The loss is a mean over this many interactions, silent ones included. A size of 0 learns nothing."""
         self.interactions, self.step_size = interactions, step_size
+        self.backbone.negligible = getattr(self.learner, "negligible", 0) / max(interactions, 1)
         self.losses: list[Tensor] = []
 
     def read(self, questions: Sequence[Question], for_learning: bool) -> Iterator[Reading]:
@@ -64,10 +65,12 @@ class Trainer(Stateful):
         """Add the gradient of the learner's loss. A differentiable reading must be of these very questions."""
         if self.step_size <= 0:
             return
-        if reading is not None and reading.differentiable:
+        if reading is not None and reading.differentiable and self._worth_reusing(heard):
             members = sorted(member for chunk in reading.chunks for member in chunk.members)
             self._add_gradient(reading, dict(zip(members, heard, strict=True)))
         elif rated := [interaction for interaction in heard if interaction.rating is not None]:
+            if reading is not None:
+                reading.chunks.clear()  # Frees its activations first.
             for again in self.read([interaction.question for interaction in rated], for_learning=True):
                 self._add_gradient(again, dict(enumerate(rated)))
 
@@ -77,6 +80,11 @@ class Trainer(Stateful):
             return {}
         rate = self.learner.options.learning_rate * self.step_size
         return {"loss": self.optimiser.step(torch.stack(self.losses).sum(), rate), "learning_rate": rate}
+
+    def _worth_reusing(self, heard: Sequence[Interaction]) -> bool:
+        """A backward pass costs two forward passes, so where many are silent it is quicker to read the rest again."""
+        rated = sum(interaction.rating is not None for interaction in heard)
+        return self.backbone.skips_silence or 3 * rated >= 2 * len(heard)
 
     def _add_gradient(self, reading: Reading, heard: dict[int, Interaction]) -> None:
         batches = [self._rated(chunk.spans, [heard[member] for member in chunk.members]) for chunk in reading.chunks]

@@ -33,7 +33,7 @@ def waves(backbone: Backbone[Any], questions: Sequence[Question], gradients: boo
     encoded = backbone.encode(questions)
 
     def score(members: Sequence[int]) -> Chunk:
-        with torch.set_grad_enabled(gradients):
+        with torch.enable_grad() if gradients else torch.inference_mode():
             return Chunk(members, backbone.score([encoded[member] for member in members]))
 
     costs, first = [item.cost for item in encoded], 0

@@ -8,7 +8,7 @@ from tiny_models import FAMILIES, TEXT, save_tiny_model
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from qabandit.api import Answer, Question, Span, UserError
-from qabandit.backbones.transformers.forward import PACKABLE, Packed
+from qabandit.backbones.transformers.forward import PACKABLE, Padded
 from qabandit.models.opening import open_model
 from qabandit.registry.blocks import resolve
 
@@ -25,6 +25,10 @@ def backbone_of(folder, **options):
     ).backbone
 
 
+def is_padded(backbone):
+    return type(backbone.network.paths.learning) is Padded
+
+
 def scores_and_gradients(backbone):
     spans = backbone.score(backbone.encode(QUESTIONS))
     weights = [weight for weight in backbone.working_module.parameters() if weight.requires_grad]
@@ -37,7 +41,7 @@ def scores_and_gradients(backbone):
 def test_the_packed_path_gives_the_plain_paths_logits_and_gradients(tiny_model, family):
     options = {"precision": "float32", "device": "cpu", "abstain": True}
     fast, plain = (backbone_of(tiny_model(family), packed=packed, **options) for packed in (True, False))
-    assert isinstance(fast.forward, Packed) and not isinstance(plain.forward, Packed)
+    assert is_padded(plain) and not is_padded(fast)
     torch.testing.assert_close(scores_and_gradients(fast), scores_and_gradients(plain), atol=1e-4, rtol=1e-3)
 
 
@@ -45,7 +49,6 @@ def test_the_packed_path_gives_the_plain_paths_logits_and_gradients(tiny_model, 
 def test_bfloat16_on_this_machines_device_stays_close_to_plain_float32(tiny_model, family):
     fast = backbone_of(tiny_model(family), precision="bfloat16", abstain=True)
     plain = backbone_of(tiny_model(family), precision="float32", packed=False, abstain=True)
-    assert isinstance(fast.forward, Packed) == (family in PACKABLE and fast.device.type != "mps")
     assert {weight.dtype for weight in fast.module.parameters()} == {torch.float32}
     (logits, gradient), (exact_logits, exact_gradient) = scores_and_gradients(fast), scores_and_gradients(plain)
     assert (logits - exact_logits).abs().max() < 0.5
@@ -89,8 +92,8 @@ def test_an_answer_on_a_window_boundary_is_found(tiny_bert):
     first, last = item.cover(Span(54, 66))
     assert item.inputs.start_at[first] // 32 == 0 and item.inputs.end_at[last] // 32 == 1
 
-    wanted = backbone.tokenizer.convert_tokens_to_ids(["harbour", "town"])
-    backbone.forward = lambda windows: torch.tensor(
+    wanted = map(backbone.windower.tokenizer.token_to_id, ["harbour", "town"])
+    backbone.network.logits = lambda windows, _: torch.tensor(
         [[9.0 * (token == word) for window in windows for token in window.ids] for word in wanted],
         device=backbone.device,
     )

@@ -12,6 +12,7 @@ from torch.utils.checkpoint import checkpoint
 
 from qabandit.backbones.options import TransformersOptions
 from qabandit.backbones.transformers import hardware, tuning
+from qabandit.backbones.transformers.bert import Bert
 from qabandit.backbones.transformers.network import Network
 from qabandit.backbones.transformers.windows import Integers, Window, Windower
 from qabandit.core.backbone import Backbone
@@ -25,8 +26,6 @@ DEFAULT_WINDOW = 384
 
 
 class TransformersBackbone(Backbone[TransformersOptions]):
-    negligible = 0.0
-
     def __init__(self, options: TransformersOptions) -> None:
         self.network = network = Network(options)
         self.device, self.trained, size = network.device, network.trained, network.size
@@ -40,6 +39,7 @@ class TransformersBackbone(Backbone[TransformersOptions]):
         super().__init__(options.model_copy(update={"window": window, "overlap": overlap}))
         self.windower = Windower(network.vocabulary, window, overlap, options.max_question_tokens)
 
+        self.skips_silence = isinstance(network.paths.learning, Bert)
         self.lanes = hardware.pick_lanes(self.device)
         self.chunk_tokens = options.chunk_tokens or hardware.pick_chunk_tokens(size.layers, self.device, network.dtype)
         self.learning_rate = _rate_for_width(size.width) * tuning.RATE_MULTIPLES[options.tune]
@@ -53,6 +53,10 @@ class TransformersBackbone(Backbone[TransformersOptions]):
     def working_module(self) -> torch.nn.Module:
         working: torch.nn.Module = self.network.loaded.working
         return working
+
+    @property
+    def precision(self) -> str:
+        return "int8" if self.network.int8 else str(self.network.dtype).removeprefix("torch.")
 
     @property
     def small_weights(self) -> Sequence[Tensor]:

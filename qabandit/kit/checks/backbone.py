@@ -52,7 +52,7 @@ def _scores(backbone: Backbone[Any], questions: Sequence[Question] = QUESTIONS) 
 
 
 def _alike(backbone: Backbone[Any], first: Tensor, second: Tensor) -> bool:
-    exact = all(weight.itemsize >= 4 for weight in backbone.working_module.parameters())
+    exact = backbone.precision in ("float32", "float64")
     return first.shape == second.shape and torch.allclose(first, second, rtol=0, atol=1e-3 if exact else 0.5)
 
 
