@@ -1,5 +1,7 @@
 """Small runs in this process, and what they leave behind."""
 
+import json
+
 from safetensors.torch import load_file
 
 from qabandit.recipe.draft import Draft
@@ -18,6 +20,18 @@ SMALL = {
 
 def run_small(out, *overrides, **keys):
     return run_recipe(Draft(SMALL | keys).override(overrides).validate(), out)
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return str(path)
+
+
+def labelled(examples):
+    return [
+        {"id": e.question.id, "question": e.question.text, "context": e.question.context, "answers": list(e.gold.texts)}
+        for e in examples
+    ]
 
 
 def weights_of(run):

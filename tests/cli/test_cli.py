@@ -63,11 +63,24 @@ def test_evaluate_repeats_a_runs_final_score(command, tmp_path):
     assert (tmp_path / "p.json").read_text() == (tmp_path / "run" / "predictions.json").read_text()
 
 
-def test_predictions_never_replace_the_data_under_another_spelling_of_its_path(command, tmp_path):
-    rows = "question,context,answer\nWho?,Ann did.,Ann\n"
-    (tmp_path / "data.csv").write_text(rows)
-    command("evaluate", "data.csv", "--model", "lexical", "--predictions", tmp_path / "data.csv", status=2)
-    assert (tmp_path / "data.csv").read_text() == rows
+@pytest.mark.parametrize("name", ["data/dev.csv", "data/../data/train.csv", "feedback.jsonl", "others.json", "link"])
+def test_predictions_replace_no_file_that_the_command_did_not_write(command, tmp_path, name):
+    (tmp_path / "data").mkdir()
+    for file in ("data/dev.csv", "data/train.csv", "feedback.jsonl"):
+        (tmp_path / file).write_text("id,question,context,answer\n1,Who?,Ann did.,Ann\n")
+    (tmp_path / "others.json").write_text('{"1": "Bob"}')
+    (tmp_path / "link").symlink_to("others.json")
+    before = (tmp_path / name).read_bytes()
+    assert "did not write" in command("evaluate", "data", "--model", "lexical", "--predictions", name, status=2).err
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_predictions_replace_their_own_earlier_file_unless_it_was_edited(command, tmp_path):
+    for limit in (2, 3):
+        command("evaluate", "demo", "--model", "lexical", "--limit", limit, "--predictions", "p.json")
+    assert len(json.loads((tmp_path / "p.json").read_text())) == 3
+    (tmp_path / "p.json").write_text("{}")
+    command("evaluate", "demo", "--model", "lexical", "--predictions", "p.json", status=2)
 
 
 def test_learn_reads_a_runs_log_and_gives_a_verdict(command):
@@ -95,6 +108,8 @@ def test_recipes_are_listed_shown_and_copied_without_overwriting(command, tmp_pa
         (["simulate", "--domain", "demo", "--model", "lexical", "--examples", "99999"], "needs 99,999 examples"),
         (["evaluate", "demo", "--model", "."], "Cannot open the model"),
         (["learn", "missing.csv", "--model", "lexical"], "missing.csv"),
+        (["evaluate", "demo", "--model", "lexical", "--model=other"], "--model is given 2 times"),
+        (["data", "check", "demo", "--model", "a", "--model", "b"], "--model is given 2 times"),
     ],
 )
 def test_a_users_mistake_is_one_message_and_status_2(command, tmp_path, arguments, message):

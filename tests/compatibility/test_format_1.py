@@ -66,7 +66,9 @@ def test_an_interrupted_run_ends_as_the_unbroken_one_did(command, name, twin):
 def test_an_interrupted_run_of_the_default_learner_goes_on_where_it_stopped(command):
     out = Path("stopped-transformer")
     begun = log_of(out)
-    command("run", "small.yaml", "backbone={use: transformers, model: bert}", "learner=likelihood", "--out", out, "--resume")
+    command(
+        "run", "small.yaml", "backbone={use: transformers, model: bert}", "learner=likelihood", "--out", out, "--resume"
+    )
     assert len(begun) == 32 and log_of(out)[:32] == begun and len(log_of(out)) == 64
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 import torch
-from runs_of import log_of, run_small, weights_of
+from runs_of import labelled, log_of, run_small, weights_of, write_rows
 from transformers import AutoModelForQuestionAnswering
 
 from qabandit.api import UserError, f1
@@ -13,18 +13,6 @@ from qabandit.recipe.draft import Draft
 from qabandit.registry.blocks import resolve
 from qabandit.runs.folder import RunFolder
 from qabandit.workbench import run_recipe
-
-
-def write_rows(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return str(path)
-
-
-def labelled(examples):
-    return [
-        {"id": e.question.id, "question": e.question.text, "context": e.question.context, "answers": list(e.gold.texts)}
-        for e in examples
-    ]
 
 
 @pytest.fixture(scope="module")

@@ -1,15 +1,19 @@
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 from estimators.bandits import ips, snips
 from scipy.stats import binomtest
 
+from qabandit.core.gold import Example, Gold
 from qabandit.core.records import NO_ANSWER, Answer, Interaction, Question, Span
 from qabandit.judging.difference import difference
 from qabandit.judging.estimate import estimate
 from qabandit.judging.evidence import Evidence
 from qabandit.judging.intervals import independent_units, lower_limit
+from qabandit.judging.labelled import LabelledJudge
+from qabandit.judging.logged import LogJudge
 
 SOFTMAX = 0.7 ** np.arange(40)
 QUESTION = Question("q", "Where?", "In Paris, not in the Rome of old, but Paris.")
@@ -141,3 +145,39 @@ def test_an_exploring_log_tells_better_from_worse(world):
     (log, poor), (_, good) = drawn(place, [1]), drawn(place, [1, 1])
     poor, good = Evidence.weigh(log, poor), Evidence.weigh(log, good)
     assert difference(poor, good).interval.low > 0 > difference(good, poor).interval.high
+
+
+def test_with_only_bounds_the_change_shown_is_the_least_that_they_allow(world):
+    place, rng = world([1, *[1e-3] * 39], [0.25, 0.7]), np.random.default_rng(0)
+    log, old, new = place.log(rng, 300), place.answers(rng, 300, [1]), place.answers(rng, 300, [3, 7])
+    lucky = next(row for row, answer in enumerate(new) if answer != old[row])
+    log[lucky] = replace(log[lucky], answer=new[lucky], propensity=1e-3, rating=1.0)
+    judge = LogJudge(log, ())
+    before, after, change = judge.score(old), judge.score(new), judge.compare(old, new)
+    assert change.difference == pytest.approx(max(after.rating_at_least - before.rating_at_most, 0))
+    assert change.low <= change.difference <= change.high
+    assert "least they allow" in " ".join(judge.notes(old, new))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1, 50])
+def test_a_tiny_propensity_gives_numbers(size):
+    judge = LogJudge([logged(PARIS, 1, 1e-320), *[logged(ROME, 0, 0.5)] * size], ())
+    answers = [PARIS] * (size + 1)
+    found = judge.estimate(answers)
+    json.dumps([asdict(found), judge.compare([ROME] * (size + 1), answers).model_dump()], allow_nan=False)
+    assert found.method == "bounds"
+
+
+@pytest.mark.parametrize(("propensity", "advised"), [(1, True), (0.9, False)])
+def test_exploring_is_advised_only_for_a_log_that_did_not(propensity, advised):
+    notes = LogJudge([logged(ROME, 0, propensity)] * 50, ()).notes([ROME] * 50, [PARIS] * 50)
+    assert "--eval" in notes[-1] and ("--explore" in notes[-1]) == advised
+
+
+def test_a_clear_fall_in_one_part_is_a_mixed_verdict():
+    questions = [Question(str(number), "Where?", f"Paris {number}") for number in range(200)]
+    judge = LabelledJudge([Example(asked, Gold(("Paris",) if int(asked.id) < 100 else ())) for asked in questions])
+    change = judge.compare([PARIS] * 200, [PARIS] * 70 + [NO_ANSWER] * 130)
+    assert change.low > 0 and (change.verdict, change.fallen) == ("mixed", ["answerable"])
+    assert judge.compare([PARIS] * 200, [PARIS] * 99 + [NO_ANSWER] * 101).verdict == "better"

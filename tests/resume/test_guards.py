@@ -35,11 +35,16 @@ def test_a_full_disk_keeps_the_previous_checkpoint(run, finishes_as_unbroken, tm
     run(tmp_path, "learner=online", mishap=Mishap("feedback", 2))
     before = files_of(tmp_path)
     status, output = run(tmp_path, "learner=online", mishap=Mishap("feedback", 1, FULL_DISK))
-    assert status == 1 and "File too large" in output and "Traceback" not in output
+    assert status == 1 and "File too large" in output and "checkpoint.pt" in output and "Traceback" not in output
     after = files_of(tmp_path)
     assert after.keys() == before.keys() and after["checkpoint.pt"] == before["checkpoint.pt"]
     assert RunFolder(tmp_path).summary().status == "failed"
     finishes_as_unbroken(tmp_path, "learner=online")
+
+
+def test_a_full_disk_names_the_model_that_was_being_saved(run, tmp_path):
+    status, output = run(tmp_path, "checkpoint.seconds=3600", mishap=Mishap("feedback", 1, FULL_DISK))
+    assert status == 1 and str(tmp_path / "model") in output and "Traceback" not in output
 
 
 def test_a_second_writer_is_refused(start, run, finishes_as_unbroken, tmp_path):

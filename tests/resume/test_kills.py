@@ -85,3 +85,17 @@ def test_a_signal_writes_a_checkpoint_and_exits(run, finishes_as_unbroken, tmp_p
     assert status == 1 and "--resume" in output and "Traceback" not in output
     assert RunFolder(tmp_path).summary().status == "interrupted" and (tmp_path / "checkpoint.pt").is_file()
     finishes_as_unbroken(tmp_path, f"learner={learner}")
+
+
+@pytest.mark.parametrize("learner", ["likelihood", "offline-ips"])
+def test_late_feedback_picks_and_a_budget_for_asking(run, finishes_as_unbroken, tmp_path, learner):
+    overrides = [f"learner={learner}", "delay=21", "learner.ask=0.5", "learner.show=3", "evaluation.also={home: demo}"]
+    kill_at_each(run, tmp_path, [("feedback", 2), ("feedback", 3), ("feedback", 3)], *overrides)
+    finishes_as_unbroken(tmp_path, *overrides)
+
+
+def test_a_resume_may_use_less_memory_or_another_device(run, tmp_path, tiny_bert):
+    backbone = f"backbone={{use: transformers, model: {tiny_bert}}}"
+    kill_at_each(run, tmp_path, [("feedback", 3)], backbone)
+    status, output = run(tmp_path, backbone, "backbone.chunk_tokens=256", "backbone.device=cpu")
+    assert status == 0 and "feedback 32/64" in output
