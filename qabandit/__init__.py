@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from qabandit.core.errors import UserError
-    from qabandit.reader import Prediction, Reader
+    from qabandit.reader import Citation, Prediction, Reader
     from qabandit.runs.result import RunResult
     from qabandit.workbench import run
 
-__all__ = ["Prediction", "Reader", "RunResult", "UserError", "run"]
+__all__ = ["Citation", "Prediction", "Reader", "RunResult", "UserError", "run"]
 __version__ = "0.1.0"
 
 # Each loads on first use, which keeps the command line quick to start.
 _HOMES = {
+    "Citation": "reader",
     "Prediction": "reader",
     "Reader": "reader",
     "RunResult": "runs.result",

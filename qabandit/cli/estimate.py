@@ -29,11 +29,12 @@ def estimate(
     from qabandit.watching import watching
 
     paths, overrides = paths_and_overrides(logs)
-    draft = Draft().override(overrides)
+    registry = Draft().override(overrides).registry()
+    flags = [("LOG", "log.paths", paths), ("--model", "backbone", backbone_block(model, registry))]
+    draft = Draft().with_flags(flags).override(overrides)
     if strangers := draft.mapping.keys() - {"log", "backbone", "plugins"}:
         raise UserError(f"Unknown key '{min(strangers)}'. Options of `estimate` start with `log.` or `backbone.`.")
-    flags = [("LOG", "log.paths", paths), ("--model", "backbone", backbone_block(model, draft.registry()))]
-    recipe = Draft().with_flags(flags).override(overrides).validate()
+    recipe = draft.validate()
     assert recipe.log
     log = read_log(recipe.log)
     if all(interaction.rating is None for interaction in log.interactions):

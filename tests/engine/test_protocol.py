@@ -63,7 +63,7 @@ def test_asking_keeps_to_its_share_and_regret_counts_every_question(tmp_path):
 def test_picks_are_logged_and_counted(tmp_path):
     summary = run_small(tmp_path, "learner.show=3", reward="chooser")
     picks = [row for row in log_of(tmp_path) if "correction" in row]
-    assert picks and all(row["correction"] in row["alternatives"] and row["rating"] == 0 for row in picks)
+    assert {(row["correction"] in row["alternatives"], row["rating"]) for row in picks} == {(True, 0), (False, 1)}
     assert (summary.effort["picks"], summary.effort["answers_read"]) == (len(picks), 3 * 96)
 
 
