@@ -1,1 +1,1 @@
-"""Collect real feedback: a JSON API and a page that answer questions and log ratings. It never trains."""
+"""The server: a JSON API and pages that answer questions, log feedback and, with `--improve`, learn from it."""

@@ -1,6 +1,8 @@
 """Who may use the server."""
 
+from base64 import b64decode
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hmac import compare_digest
 from ipaddress import ip_address
@@ -41,9 +43,21 @@ class Access:
         if foreign or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
             raise HTTPException(403, "Requests from other sites' pages are refused.")
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        if self.token and not (scheme.lower() == "bearer" and compare_digest(given.encode(), self.token.encode())):
+        self._require_token(given.encode() if scheme.lower() == "bearer" else b"", "Bearer")
+
+    def admit_to_a_page(self, headers: Mapping[str, str]) -> None:
+        """A link cannot carry a bearer token, so the browser asks for it, as the password of any user name."""
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        secret = given.encode()
+        if scheme.lower() == "basic":
+            with suppress(ValueError):
+                secret = b64decode(given).partition(b":")[2]
+        self._require_token(secret, 'Basic realm="Give the access token as the password"')
+
+    def _require_token(self, given: bytes, challenge: str) -> None:
+        if self.token and not compare_digest(given, self.token.encode()):
             detail = "This is not the right access token." if given else "This server needs its access token."
-            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+            raise HTTPException(401, detail, {"WWW-Authenticate": challenge})
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,76 +1,106 @@
 """From a request to an answer that is in the log."""
 
-from dataclasses import asdict, replace
-from datetime import UTC, datetime
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from math import exp
-from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from uuid import uuid4
 
+import torch
+
 from qabandit.core.errors import UserError
-from qabandit.core.records import Interaction
-from qabandit.reader import Prediction, Reader, checked_question
-from qabandit.serve.exploration import Choice, choose
+from qabandit.core.records import Interaction, Question
+from qabandit.core.spans import SpanDistribution
+from qabandit.models.model import Model
+from qabandit.reader import checked_question, checked_text
+from qabandit.retrievers.found import Found
+from qabandit.retrievers.library import Library
+from qabandit.serve.entries import Pairing, now
+from qabandit.serve.exploration import choose
 from qabandit.serve.feedback_log import FeedbackLog
 from qabandit.serve.messages import Asked
-
-if TYPE_CHECKING:
-    from qabandit.core.spans import SpanDistribution
 
 ALTERNATIVES = 3
 
 
 class Named(NamedTuple):
     name: str
-    model: Reader
+    model: Model
+
+    def read(self, question: Question) -> SpanDistribution:
+        return self.model.read([question], lambda spans: [spans])[0]
 
 
+class Lineup(NamedTuple):
+    """The models that answer now."""
+
+    serving: Named
+    challenger: Named | None = None
+    threads: int | None = None
+    """The cores that answering may use, if it has to share them."""
+
+
+@dataclass(frozen=True)
 class Answerer:
-    """For one thread."""
+    """Call `answer` from one thread."""
 
-    def __init__(self, serving: Named, log: FeedbackLog, explore: float = 0.0) -> None:
-        self.serving, self.log, self.explore = serving, log, explore
-        self.library = None
-        self._rng = Random()
+    lineup: Callable[[], Lineup]
+    log: FeedbackLog
+    explore: float = 0.0
+    library: Library | None = None
+    rng: Random = field(default_factory=Random)
 
     def answer(self, asked: Asked) -> dict[str, Any]:
-        if asked.context is None:
-            raise UserError("Give a `context`: this server was started without --docs.")
-        question = checked_question(asked.question, asked.context)
-        [(choice, others)] = self.serving.model.read([question], lambda spans: [self._choose(spans)])
-        shown = Interaction(
+        question, found = self._question(asked)
+        serving, challenger, threads = self.lineup()
+        if threads and threads != torch.get_num_threads():
+            torch.set_num_threads(threads)
+        spans, rival = serving.read(question), challenger and _if_it_can(challenger, question)
+        choice = choose(spans, self.explore, self.rng, rival)
+        name = serving.name
+        if challenger and rival and choice.by_challenger:
+            name, spans = challenger.name, rival
+
+        row = Interaction(
             uuid4().hex,
             replace(question, id=question.digest),
             choice.answer,
-            None,
-            choice.log_prob,
-            choice.propensity,
+            rating=None,
+            log_prob=choice.log_prob,
+            propensity=choice.propensity,
+            document=found.document(choice.answer) if found else None,
             time=now(),
-            model=self.serving.name,
+            model=name,
             user=asked.user,
-        )
-        self.log.record(shown.to_row())
-        return {
-            "id": shown.id,
-            **asdict(Prediction.of(choice.answer, exp(choice.log_prob))),
-            "propensity": choice.propensity,
-            "context": question.context,
-            "document": shown.document,
-            "model": shown.model,
-            "alternatives": others,
-        }
+        ).to_row()
+        if challenger and choice.tossed:
+            row["trial"] = Pairing(challenger.name, serving.name)._asdict()
+        self.log.record(row)
 
-    def _choose(self, spans: SpanDistribution) -> tuple[Choice, list[dict[str, Any]]]:
-        choice = choose(spans, self.explore, self._rng)
         [[_, *others]] = spans.distinct(1 + ALTERNATIVES, spans.actions(0, choice.answer)[:1])
-        return choice, [spans.answer(0, action).to_row() for action in others]
+        reply = {
+            key: row.get(key) for key in ("id", "answer", "start", "end", "propensity", "context", "document", "model")
+        }
+        alternatives = [spans.answer(0, action).to_row() for action in others]
+        return reply | {"probability": exp(choice.log_prob), "alternatives": alternatives}
+
+    def _question(self, asked: Asked) -> tuple[Question, Found | None]:
+        if asked.context is not None:
+            return checked_question(asked.question, asked.context), None
+        if self.library is None:
+            raise UserError("Give a `context`: this server was started without --docs.")
+        found = self.library.find(checked_text("question", asked.question))
+        if not found.passages:
+            raise UserError("No document has any of the question's words. Try other words.")
+        return found.question, found
 
 
-def short_name(model: str) -> str:
-    """A hub name as it is, and a folder's name without the path to it, which is not for clients to see."""
-    return Path(model).resolve().name if Path(model).exists() else model
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
+def _if_it_can(challenger: Named, question: Question) -> SpanDistribution | None:
+    """A challenger that fails costs the user nothing, and its trial runs out."""
+    try:
+        return challenger.read(question)
+    except Exception as error:
+        logging.getLogger(__name__).error("%s failed to answer: %r", challenger.name, error)
+        return None

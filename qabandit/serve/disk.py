@@ -8,9 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from qabandit.core.errors import UserError
-from qabandit.runs.files import replacing
-
-OWNER_ONLY = 0o600
+from qabandit.runs.files import OWNER_ONLY, replacing
 
 
 def open_privately(path: str, flags: int) -> int:
@@ -19,8 +17,8 @@ def open_privately(path: str, flags: int) -> int:
 
 
 def write_privately(path: Path, lines: Iterable[bytes]) -> None:
-    """Replace a file in one step."""
-    with replacing(path) as partial, open(partial, "wb", opener=open_privately) as file:
+    """Replace a file in one step that outlasts a power cut."""
+    with replacing(path, private=True) as partial, partial.open("wb") as file:
         file.writelines(lines)
     sync_folder(path.parent)
 

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -29,6 +30,7 @@ class Entry:
     """An interaction without its passage and its answer."""
 
     id: str
+    question_id: str
     question: str
     """The start of a rated question's text."""
     rating: float | None
@@ -41,11 +43,21 @@ class Entry:
 
     @classmethod
     def of(cls, row: Row) -> Self:
-        question = "" if row["rating"] is None else row["question"][:QUESTION_CHARACTERS]
+        question = "" if row["rating"] is None else str(row["question"])[:QUESTION_CHARACTERS]
         model, user = (row.get(key) and sys.intern(str(row[key])) for key in ("model", "user"))
-        trial = Pairing(**row["trial"]) if row.get("trial") else None
+        match row.get("trial"):
+            case {"challenger": str(challenger), "incumbent": str(incumbent)}:
+                trial = Pairing(challenger, incumbent)
+            case _:
+                trial = None
         corrected = bool(row.get("correction"))
-        return cls(str(row["id"]), question, row["rating"], corrected, row.get("time"), model, user, trial)
+        ids = str(row["id"]), str(row["question_id"])
+        return cls(*ids, question, row["rating"], corrected, row.get("time"), model, user, trial)
+
+
+def now() -> str:
+    """A `time`. These sort as text."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def log_lines(path: Path) -> Iterator[tuple[bytes, Row | None]]:

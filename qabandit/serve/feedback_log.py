@@ -12,9 +12,9 @@ from filelock import FileLock
 from qabandit.core.errors import UserError
 from qabandit.reading.formats import SUFFIXES
 from qabandit.reading.rows import is_own_log
-from qabandit.runs.files import json_line
+from qabandit.runs.files import OWNER_ONLY, json_line
 from qabandit.runs.folder import INTERACTIONS, RunFolder
-from qabandit.serve.disk import OWNER_ONLY, exclusively, open_privately, sync_folder
+from qabandit.serve.disk import exclusively, open_privately, sync_folder
 from qabandit.serve.entries import Entry, Row, log_lines, parsed
 
 _OTHER_FORMATS = {".gz", *(suffix for suffix in SUFFIXES if "json" not in suffix)}

@@ -1,5 +1,6 @@
-"""The socket, and uvicorn on it."""
+"""The socket, uvicorn on it, and what the server prints."""
 
+import logging
 import socket
 
 import uvicorn
@@ -17,6 +18,14 @@ def listen(host: str, port: int) -> socket.socket:
     # asyncio sets this only on sockets of its own. Without it, each reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def announce_improvements() -> None:
+    """Print each training, trial and promotion to standard error."""
+    logger, handler = logging.getLogger("qabandit.serve"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logger.handlers, logger.propagate = [handler], False
+    logger.setLevel(logging.INFO)
 
 
 def run_server(app: FastAPI, listener: socket.socket) -> None:

@@ -2,43 +2,27 @@ import json
 import os
 import socket
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from random import Random
 
 import pytest
-from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
 from qabandit import Reader, UserError, cli
 from qabandit.core.records import PASSAGE_BREAK
+from qabandit.models.opening import open_model
 from qabandit.reader import checked_question
 from qabandit.reading.logs import read_log
 from qabandit.reading.options import LogOptions
 from qabandit.runs.files import read_lines
 from qabandit.serve.access import Access
-from qabandit.serve.answering import Answerer, Named
-from qabandit.serve.app import LARGEST_REQUEST_BYTES, build_app
+from qabandit.serve.app import LARGEST_REQUEST_BYTES
 from qabandit.serve.exploration import choose
-from qabandit.serve.feedback_log import open_log
 
 ASKED = {"question": "Who built the bridge?", "context": "\U0001f600 The bridge was built by Ann Lee."}
 TOKEN = "a-token-for-these-tests"
 JSON = {"content-type": "application/json"}
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "feedback.jsonl"
-
-
-@pytest.fixture
-def connect(path):
-    """Clients of an app in this process. No socket is opened."""
-    with open_log(path) as log:
-        yield lambda *access, explore=0: TestClient(
-            build_app(Answerer(Named("lexical", Reader("lexical")), log, explore), Access(*access)),
-            base_url="http://localhost:8000",
-        )
 
 
 def logged(path):
@@ -182,7 +166,7 @@ def test_other_sites_pages_are_refused(connect, path, headers, status):
 
 
 def test_with_a_token_any_name_works_and_the_api_needs_it(connect):
-    client = connect("0.0.0.0", TOKEN)
+    client = connect(access=Access("0.0.0.0", TOKEN))
     assert "default-src 'none'" in client.get("/").headers["content-security-policy"]
     for given, status in [("", 401), (f"Bearer {TOKEN}x", 401), (b"Bearer \xe9", 401), (f"Bearer {TOKEN}", 200)]:
         reply = client.post("/api/answer", json=ASKED, headers={"host": "qa.example", "authorization": given})
@@ -216,7 +200,7 @@ def test_the_command_explains_mistakes(path, monkeypatch):
 
 def test_each_answer_is_shown_as_often_as_its_propensity_says():
     rng, question = Random(0), checked_question("Who?", "Ann Lee left")
-    [choices] = Reader("lexical", abstain=True).read(
+    [choices] = open_model("lexical", ["backbone.abstain=true"]).read(
         [question], lambda spans: [[choose(spans, 0.4, rng) for _ in range(4000)]]
     )
     counts = Counter(choices)
@@ -231,3 +215,51 @@ def test_exploring_logs_the_propensity_and_a_lone_answer_has_one(connect, path):
     assert [row.propensity for row in logged(path)] == [reply["propensity"] for reply in replies]
     assert replies[0]["propensity"] <= 0.5
     assert replies[1]["propensity"] == 1
+
+
+def test_in_a_trial_each_answer_is_still_shown_as_often_as_its_propensity_says():
+    rng, question = Random(0), checked_question("Who?", "Ann Lee left")
+    [spans] = open_model("lexical").read([question], lambda spans: [spans])
+    (best, _), (second, _) = spans.top(2)[0]
+    rival = replace(spans, log_probs=spans.log_probs.clone())
+    rival.log_probs[0, second] = 0
+    choices = [choose(spans, 0.4, rng, rival) for _ in range(4000)]
+    for answer, count in Counter(choice.answer for choice in choices).items():
+        propensities = [choice.propensity for choice in choices if choice.answer == answer]
+        assert max(propensities) - min(propensities) < 1e-6
+        assert count / 4000 == pytest.approx(propensities[0], abs=0.02)
+    tossed = Counter((choice.answer, choice.by_challenger) for choice in choices if choice.tossed)
+    even = pytest.approx(1200, abs=90)
+    assert tossed == {(spans.answer(0, best), False): even, (spans.answer(0, second), True): even}
+    assert choose(spans, 0, rng, spans)[2:] == (1, False, False)
+
+
+def test_with_documents_a_question_needs_no_passage(connect, path, tmp_path):
+    (tmp_path / "bridges.md").write_text("# Bridges\n\nThe bridge was built by Ann Lee.\n")
+    (tmp_path / "towers.md").write_text("# Towers\n\nThe tower by the bridge fell in 1901.\n")
+    client = connect("retrieval.passages=2", docs=tmp_path)
+    reply = client.post("/api/answer", json={"question": "Who built the bridge?"}).json()
+    assert reply["context"][reply["start"] : reply["end"]] == reply["answer"] == "Ann Lee"
+    assert (reply["document"]["source"], reply["context"].count(PASSAGE_BREAK)) == ("bridges.md", 1)
+    assert client.post("/api/answer", json={"question": "Xylophones?"}).status_code == 422
+    [row] = read_lines(path)
+    assert (row["context"], row["document"]) == (reply["context"], reply["document"])
+    assert client.post("/api/answer", json=ASKED).json()["document"] is None
+    assert client.get("/api/status").json()["documents"] == {"files": 2, "passages": 2, "problems": {}}
+
+
+@pytest.mark.parametrize(
+    ("override", "improve", "message"),
+    [
+        ("improve.every=50", False, "without --improve"),
+        ("learner.epochs=3", False, "without --improve"),
+        ("retrieval.passages=2", False, "without --docs"),
+        ("improve.evry=50", True, "Did you mean 'every'"),
+        ("learner.epoch=3", True, "Did you mean 'epochs'"),
+        ("backbone.model=other", True, "only --model"),
+    ],
+)
+def test_a_mistaken_option_is_refused_at_the_start(connect, tmp_path, override, improve, message):
+    with pytest.raises(UserError, match=message):
+        connect(override, improve=tmp_path / "models" if improve else None)
+    assert not (tmp_path / "models").exists()

@@ -200,3 +200,22 @@ def test_the_keyboard_alone_is_enough(visit, server):
     page.keyboard.type("IN  1901\n")
     card.get_by_text("Correction saved").wait_for()
     assert (server.rows()[-1]["rating"], server.rows()[-1]["correction"]["answer"]) == (0.5, "in 1901")
+
+
+def test_the_status_page_asks_for_the_token_and_fits_a_phone(visit, server):
+    page = visit(**PHONE, extra_http_headers={}, http_credentials={"username": "", "password": TOKEN})
+    page.get_by_label("Access token").evaluate("(input, token) => input.value = token", TOKEN)
+    press(ask(page, MARKUP + "long" * 30), "Wrong")
+    page.get_by_role("link", name="Status").click()
+    page.get_by_role("cell", name=MARKUP).wait_for()
+    assert (page.locator("img, b").count(), page.evaluate("document.documentElement.scrollWidth")) == (0, 390)
+    assert page.locator("circle").first.is_visible()
+
+
+def test_with_documents_the_page_asks_for_no_passage_and_names_the_source(visit, start_server, tmp_path):
+    (tmp_path / "bridges.md").write_text("# Old bridges\n\nThe bridge was built by Ann Lee.\n")
+    page = visit()
+    page.goto(start_server(tmp_path / "log.jsonl", "--docs", tmp_path)[1])
+    card = ask(page, "Who built the bridge?", None)
+    assert card.locator(".source bdi").all_text_contents() == ["bridges.md", "Old bridges"]
+    assert (card.locator("mark").text_content(), page.locator("textarea").count()) == ("Ann Lee", 0)

@@ -1,0 +1,1 @@
+"""`serve --improve`: train challengers, try them on live traffic, and keep those that win."""
