@@ -72,7 +72,8 @@ def ask(
 
 def _in_its_passage(found: Citation) -> str:
     """The source, and below it the passage with the answer marked."""
-    source, heading, page = (found.document and found.document[key] for key in ("source", "heading", "page"))
+    assert found.document
+    source, heading, page = (found.document[key] for key in ("source", "heading", "page"))
     marked = f"{found.context[: found.start]}[[{found.answer}]]{found.context[found.end :]}"
     width = max(min(get_terminal_size().columns, 120) - len(_MARGIN), 40)
     quoted = [fill(line, width, initial_indent="| ", subsequent_indent="| ") for line in marked.splitlines()]

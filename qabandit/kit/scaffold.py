@@ -20,7 +20,7 @@ _FIRST_RUNS = {
     "reward": "qabandit run quick reward={}",
     "learner": "qabandit run quick learner={}",
     "backbone": "qabandit run quick backbone={} warm_start.examples=64",
-    "retriever": "qabandit run quick retrieval={}",
+    "retriever": 'qabandit ask "Where is the code?" --docs . --model lexical retrieval={}',
 }
 
 
@@ -39,7 +39,8 @@ def new_package(name: str, kind: str, out: Path | None = None) -> tuple[Path, st
         for template in root.rglob("*.tmpl"):
             target = folder / str(template.relative_to(root).with_suffix("")).replace("MODULE", module)
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_text(Template(template.read_text(encoding="utf-8")).substitute(fields), encoding="utf-8")
+            with target.open("x", encoding="utf-8") as file:
+                file.write(Template(template.read_text(encoding="utf-8")).substitute(fields))
     return folder, first_run
 
 

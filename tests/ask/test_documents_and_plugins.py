@@ -35,8 +35,7 @@ def qabandit_retrievers():
 
 
 @pytest.fixture
-def docs(tmp_path, monkeypatch):
-    monkeypatch.setenv("QABANDIT_CACHE", str(tmp_path / "cache"))
+def docs(tmp_path):
     folder = tmp_path / "docs"
     folder.mkdir()
     (folder / "town.md").write_text(f"# Bridge\n{BRIDGE}\n# Tower\nThe tower fell in 1901.")

@@ -1,5 +1,7 @@
+import json
 from dataclasses import replace
 
+import qabandit
 from qabandit.core.gold import Example, Gold
 from qabandit.core.records import PASSAGE_BREAK, Question, occurrences
 from qabandit.registry.blocks import resolve
@@ -42,3 +44,22 @@ def test_what_is_retrieved_depends_neither_on_gold_nor_on_whose_passage_it_is():
     ]
     questions = [[item.question for item in retrieve(given).examples] for given in (EXAMPLES, scrambled)]
     assert questions[0] == questions[1]
+
+
+def test_a_run_streams_and_scores_retrieved_passages_and_reports_recall(tmp_path):
+    rows = [
+        {
+            "question": f"Who steers boat{n}?",
+            "context": f"Today boat{n + n % 2} is steered by Ann{n}.",
+            "answer": f"Ann{n}",
+        }
+        for n in range(120)
+    ]
+    for name, part in (("train", rows[:100]), ("dev", rows[100:])):
+        (tmp_path / f"{name}.json").write_text(json.dumps(part))
+    recipe = {"dataset": {"use": "files", "path": str(tmp_path)}, "backbone": "lexical", "report": {"write": False}}
+    result = qabandit.run(recipe, "retrieval.passages=2", out=tmp_path / "run", progress=False)
+    assert set(result.interactions()["context"].str.count(PASSAGE_BREAK)) == {1}
+    # Only a boat with an even number is named in its own passage.
+    assert (result.summary.retrieval.recall, result.summary.retrieval.passages) == (50, 120)
+    assert 0 < result.summary.final.f1 <= 50

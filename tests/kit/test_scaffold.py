@@ -24,7 +24,7 @@ SMALL = ["evaluation.questions=20", "report.write=false"]
 
 def python(folder, *arguments):
     """With the scratch packages importable."""
-    environment = os.environ | {"PYTHONPATH": str(folder / "site")}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(folder / "site"), str(Path(__file__).parents[2])])}
     return subprocess.run(
         [sys.executable, "-m", *arguments], cwd=folder, env=environment, capture_output=True, text=True
     )
@@ -66,7 +66,13 @@ def test_a_new_package_passes_its_own_tests(own_tests, kind):
     assert "test_contract" in passed and all(passed.values()), output
 
 
-@pytest.mark.parametrize("kind", NAMES)
+def test_a_new_retriever_finds_its_own_readme(command, scratch, site, monkeypatch):
+    monkeypatch.chdir(scratch / "retriever")
+    (line,) = [line for line in Path("README.md").read_text().splitlines() if line.startswith("qabandit ")]
+    assert "README.md, qabandit-new-search" in command(*shlex.split(line)[1:]).out
+
+
+@pytest.mark.parametrize("kind", [kind for kind in NAMES if kind != "retriever"])
 def test_a_new_package_is_listed_and_learns_by_its_readme(command, scratch, site, kind):
     components = json.loads(command("plugins", "--kind", kind, "--json").out)["components"]
     assert {found["name"]: found["package"] for found in components}[NAMES[kind]].startswith("qabandit-new")
