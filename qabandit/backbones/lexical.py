@@ -16,13 +16,14 @@ from torch.nn.utils.rnn import pad_sequence
 from qabandit.core.backbone import Backbone, BackboneOptions
 from qabandit.core.encoded import Encoded
 from qabandit.core.errors import UserError
-from qabandit.core.records import Question
+from qabandit.core.records import PASSAGE_BREAK, Question
 from qabandit.core.spans import SpanDistribution
 
 WEIGHTS_FILE = "lexical.safetensors"
 BUCKETS = 2**16
 LENGTHS = 12
 REACHES = (3, 10)
+RANK_PENALTY = 2.0
 
 _TOKEN = re.compile(r"[\u3040-\u9fff]|\w+|\S")
 _ASKING = re.compile(r"\b(how (?:many|much|long)|what (?:year|time)|who|when|where|why|how|which|what)\b")
@@ -93,15 +94,18 @@ def _encode(question: Question) -> Encoded:
     sentence = np.roll(shapes == 5, 1).cumsum()
     in_sentence = np.bincount(sentence, matched)[sentence].astype(np.int64)
     behind_best = np.minimum(in_sentence.max() - in_sentence, 4)
+    rank = np.searchsorted(
+        [found.end() for found in re.finditer(PASSAGE_BREAK, question.context)], starts or [0], "right"
+    )
 
     neighbours = [np.roll(values, shift) for values in (stems, shapes, matched) for shift in (1, -1)]
-    columns = np.stack([stems, shapes, matched, common, behind_best, *neighbours, *left, *right], axis=1)
+    columns = np.stack([stems, shapes, matched, common, behind_best + 5 * rank, *neighbours, *left, *right], axis=1)
     columns = columns * 1_000_003 + np.arange(columns.shape[1]) * 7_919
     features = np.concatenate([columns, columns * 31 + kind], axis=1) % 1_000_000_007 % BUCKETS
 
     # Before any training, it prefers a whole run of new words, best a name or a number, near the question's own.
     stale = matched | common
-    nearness = 0.3 * np.minimum(left[0] + right[0], 3) - 0.3 * behind_best
+    nearness = 0.3 * np.minimum(left[0] + right[0], 3) - 0.3 * behind_best - RANK_PENALTY * np.log2(1 + rank)
     priors = [nearness + np.roll(stale, 1) - stale, 1.0 * np.roll(stale, -1) - stale, (shapes <= 3) - 2.0 * stale]
     unmatched = 0.3 ** int(np.isin(keywords, stems).sum())
     inputs = torch.from_numpy(features), torch.from_numpy(np.stack(priors, axis=1)).float(), unmatched

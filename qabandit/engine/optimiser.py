@@ -40,6 +40,9 @@ class Optimiser:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Format 1 may have grouped the weights otherwise. Adam's averages then start anew."""
+        for saved, group in zip(state["param_groups"], self.adamw.param_groups, strict=False):
+            if len(saved["params"]) + 1 == len(group["params"]) and group["params"][0].shape == (1,):
+                saved["params"].insert(0, -1)  # Format 1 had no rank penalty.
         sizes = [
             [len(group["params"]) for group in groups] for groups in (state["param_groups"], self.adamw.param_groups)
         ]

@@ -82,9 +82,8 @@ class TransformersBackbone(Backbone[TransformersOptions]):
 
         # The answer is absent only if every window says so.
         no_answer = (start + end)[places("no_answer_at")].amin(1) if self.abstain else None
-        return SpanDistribution.from_boundaries(
-            chunk, start[places("start_at")], end[places("end_at")], no_answer, self.max_answer_tokens
-        )
+        start = self.network.rank_penalty.applied(chunk, start[places("start_at")])
+        return SpanDistribution.from_boundaries(chunk, start, end[places("end_at")], no_answer, self.max_answer_tokens)
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)

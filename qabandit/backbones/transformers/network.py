@@ -12,6 +12,7 @@ from qabandit.backbones.options import TransformersOptions
 from qabandit.backbones.transformers import copies, hardware, tuning
 from qabandit.backbones.transformers.bert import Bert, is_bert
 from qabandit.backbones.transformers.products import can_use_int8
+from qabandit.backbones.transformers.ranks import RankPenalty
 from qabandit.backbones.transformers.stored import open_stored
 from qabandit.backbones.transformers.windows import Window
 
@@ -44,6 +45,7 @@ class Network:
         if self._may_be_bert and not options.frozen_layers and (stored := open_stored(options.model)):
             self.vocabulary, self.trained = stored.vocabulary, True
             self.size = self._use_bert(stored.config, stored.weights).size
+            self.rank_penalty = RankPenalty(stored.config, self.device)
         else:
             from qabandit.backbones.transformers.checkpoints import size_of, vocabulary_of
 
@@ -56,8 +58,10 @@ class Network:
 
         model, tokenizer, has_answer_head = checkpoints.open_pretrained(self.options.model)
         tuning.restrict_training(model, self.options)
-        working = model = model.to(self.device)
-        if self._may_be_bert and is_bert(config := model.config.to_dict()):
+        working, config = model.to(self.device), model.config.to_dict()
+        self.rank_penalty = RankPenalty(config, self.device)
+        self.rank_penalty.attach(model)
+        if self._may_be_bert and is_bert(config):
             self._use_bert(config, dict(model.named_parameters()))
         else:
             # A step touches few rows of this table. On a GPU, sorting them out would make the host wait.
@@ -80,7 +84,8 @@ class Network:
 
     def save(self, folder: Path) -> None:
         model, _, tokenizer, _ = self.loaded
-        (tuning.merged(model) if self.options.tune == "lora" else model).save_pretrained(folder)
+        plain = tuning.merged(model) if self.options.tune == "lora" else model
+        plain.save_pretrained(folder, state_dict=self.rank_penalty.weights_to_save(plain))
         tokenizer.save_pretrained(folder)
 
     def _use_bert(self, config: dict[str, Any], weights: dict[str, Tensor]) -> Bert:

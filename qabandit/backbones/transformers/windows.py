@@ -1,8 +1,9 @@
 """Cut a question and its passage into the windows that an encoder reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice, pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from tokenizers import Tokenizer
 
 from qabandit.core.encoded import Encoded
 from qabandit.core.errors import UserError
-from qabandit.core.records import Question
+from qabandit.core.records import PASSAGE_BREAK, Question
 
 Integers = NDArray[np.int64]
 
@@ -82,6 +83,12 @@ class Windower:
             )
 
     def encode(self, questions: Sequence[Question]) -> list[Encoded]:
+        """Each retrieved passage gets windows of its own, and so is read exactly as it would be alone."""
+        parts = [[replace(whole, context=part) for part in whole.context.split(PASSAGE_BREAK)] for whole in questions]
+        encoded = iter(self._encode([part for own in parts for part in own]))
+        return [_joined(whole, list(islice(encoded, len(own)))) for whole, own in zip(questions, parts, strict=True)]
+
+    def _encode(self, questions: Sequence[Question]) -> list[Encoded]:
         if len(self.passages) > CACHED_PASSAGES:
             self.passages = {}
         passages = self.passages
@@ -114,6 +121,20 @@ class Windower:
         at = np.arange(length) + np.repeat(origins + lead - firsts, [b - a for a, b in pairwise(borders)])
         inputs = Windows(windows, at[passage.first_token], at[passage.last_token], origins)
         return Encoded(question, passage.starts, passage.ends, sum(len(window.ids) for window in windows), inputs)
+
+
+def _joined(question: Question, parts: list[Encoded]) -> Encoded:
+    if len(parts) == 1:
+        return parts[0]
+    characters = list(accumulate((len(part.question.context) + len(PASSAGE_BREAK) for part in parts), initial=0))
+    tokens = list(accumulate((part.cost for part in parts), initial=0))
+
+    def moved(path: str, origins: list[int]) -> Any:
+        return np.concatenate([attrgetter(path)(part) + origin for part, origin in zip(parts, origins, strict=False)])
+
+    places = (moved(f"inputs.{name}", tokens) for name in ("start_at", "end_at", "no_answer_at"))
+    inputs = Windows([window for part in parts for window in part.inputs.windows], *places)
+    return Encoded(question, moved("starts", characters), moved("ends", characters), tokens[-1], inputs)
 
 
 def _units(text: str, ids: list[int], offsets: list[tuple[int, int]]) -> Passage:
