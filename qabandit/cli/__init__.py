@@ -12,10 +12,12 @@ from qabandit.cli import (
     data,
     estimate,
     evaluate,
+    forget,
     learn,
     plugins,
     recipes,
     report,
+    rollback,
     run,
     serve,
     simulate,
@@ -51,6 +53,8 @@ app.command()(estimate.estimate)
 app.command()(evaluate.evaluate)
 app.command()(ask.ask)
 app.command()(serve.serve)
+app.command()(rollback.rollback)
+app.command()(forget.forget)
 app.command()(validate.validate)
 app.add_typer(recipes.app, name="recipes")
 app.add_typer(data.app, name="data")
