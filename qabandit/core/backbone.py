@@ -53,7 +53,7 @@ class Backbone[OptionsT: BackboneOptions](ABC):
     skips_silence: bool = False
     """Whether a chunk's backward pass costs nothing for the questions that have no gradient."""
     negligible: float = 0.0
-    """Set by the engine. A token whose gradient is smaller, counted at the logits, may be sampled."""
+    """Set by the engine. A token whose gradient is smaller, counted at the logits, may be left out."""
 
     def __init__(self, options: OptionsT) -> None:
         self.options = options

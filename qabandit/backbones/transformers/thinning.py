@@ -1,8 +1,7 @@
 """Choose the tokens whose gradient a backward pass carries on.
 
-Most of a question's gradient sits on a few tokens, and a question without feedback has none. A token whose gradient is
-0 is always left out, which is exact. One whose gradient is a share `c` of `negligible` is kept with chance `c`, and
-then counts `1 / c` times. So the gradient keeps its expected value, and gains a little noise.
+A question without feedback has no gradient, and most of another's sits on a few dozen tokens. Each layer leaves out the
+tokens whose gradient is at most `negligible`, which for 0 is exact.
 """
 
 from dataclasses import dataclass
@@ -36,37 +35,27 @@ class Kept:
 
 
 class Thinning:
-    """One backward pass. Sizes are counted as at the logits, whatever a layer does to their scale."""
+    """One backward pass. It judges each window alone, so the cut of a batch does not matter."""
 
     def __init__(self, pack: Pack, to_logits: Tensor, negligible: float) -> None:
         self.lengths, self.negligible = pack.lengths, negligible
-        self.firsts = list(accumulate(pack.lengths[:-1], initial=0))
-        self.sizes = self._by_window(_norms(to_logits))
-        # A window's draws follow from its text, so neither the cut of a batch nor a resume changes them.
-        self.generators = [np.random.default_rng(ids) for ids in np.split(pack.ids, self.firsts[1:])]
+        self.at_logits = self._of_window(_norms(to_logits))
 
     def __call__(self, gradient: Tensor) -> tuple[Tensor, Kept]:
         """The rows of a [tokens, width] gradient to go on with, and which they are."""
         norms = _norms(gradient)
-        factors = self._drawn(norms) if self.negligible else norms != 0
-        live = factors != 0
-        count = rounded_up(max(int(live.sum()), 16))
-        rows = None if count > 0.9 * len(live) else torch.from_numpy(np.argsort(~live, kind="stable")[:count])
-        kept = Kept(torch.from_numpy(live), rows)
+        # Layers change the gradient's scale, so a token's size is its share of the window's size at the logits.
+        dropped = norms * self.at_logits <= self.negligible * self._of_window(norms)
+        count = rounded_up(max(len(dropped) - int(dropped.sum()), 16))
+        rows = None if count > 0.9 * len(dropped) else torch.from_numpy(np.argsort(dropped, kind="stable")[:count])
+        kept = Kept(torch.from_numpy(~dropped), rows)
         part = kept.of(gradient)
-        return (part * kept.of(torch.from_numpy(factors))[:, None].to(part.dtype) if self.negligible else part), kept
+        return (part * kept.of(kept.live)[:, None] if self.negligible else part), kept
 
-    def _drawn(self, norms: NDArray[np.float64]) -> NDArray[np.float64]:
-        """How many times each token counts."""
-        scales = self.sizes / self._by_window(norms).clip(min=1e-30)
-        chances = (norms * np.repeat(scales / self.negligible, self.lengths)).clip(1e-30, 1)
-        draws = np.concatenate([each.random(size) for each, size in zip(self.generators, self.lengths, strict=True)])
-        factors: NDArray[np.float64] = (draws < chances) / chances
-        self.sizes = scales * self._by_window(norms * factors)
-        return factors
-
-    def _by_window(self, norms: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.sqrt(np.add.reduceat(norms**2, self.firsts))
+    def _of_window(self, norms: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each token, the norm of its whole window."""
+        firsts = list(accumulate(self.lengths[:-1], initial=0))
+        return np.repeat(np.sqrt(np.add.reduceat(norms**2, firsts)), self.lengths)
 
 
 def _norms(gradient: Tensor) -> NDArray[np.float64]:
