@@ -1,7 +1,7 @@
 """The Python API for answering questions. `ask` uses it too. Torch loads with the first `Reader`."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from threading import Lock
@@ -103,16 +103,12 @@ class Reader:
                 for row, top in enumerate(spans.top(top_k))
             ]
 
-        answers = self.read([item.question if isinstance(item, Found) else item for item in items], ranked)
+        with self._turn:
+            answers = self.model.read([item.question if isinstance(item, Found) else item for item in items], ranked)
         return [
             [_cited(prediction, item) for prediction in top] if isinstance(item, Found) else top
             for item, top in zip(items, answers, strict=True)
         ]
-
-    def read[T](self, questions: Sequence[Question], pick: Callable[[SpanDistribution], Sequence[T]]) -> list[T]:
-        """What `pick` makes of each question's whole distribution."""
-        with self._turn:
-            return self.model.read(questions, pick)
 
     def _find(self, text: str) -> Found:
         if self.library is None:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from itertools import count as numbers
 from pathlib import Path
 
@@ -28,7 +29,12 @@ logging.getLogger("bm25s").setLevel(logging.NOTSET)  # It sets itself to DEBUG, 
 class Bm25(Retriever[RetrieverOptions]):
     def index(self, passages: Sequence[str]) -> None:
         vocabulary: defaultdict[str, int] = defaultdict(numbers().__next__)
-        ids = [[vocabulary[term] for term in terms(passage) or [""]] for passage in passages]
+
+        @lru_cache(maxsize=2**18)
+        def ids_of(word: str) -> list[int]:
+            return [vocabulary[term] for term in terms(word)]
+
+        ids = [list(chain.from_iterable(map(ids_of, passage.split()))) or [vocabulary[""]] for passage in passages]
         self.scorer = bm25s.BM25(k1=K1, b=B, csc_backend="scipy")
         self.scorer.index((ids, dict(vocabulary)), create_empty_token=False, show_progress=False)
 
@@ -52,7 +58,6 @@ def terms(text: str) -> list[str]:
     return [term for word in _WORD.findall(text) for term in _terms_of(word)]
 
 
-@lru_cache(maxsize=2**16)
 def _terms_of(word: str) -> tuple[str, ...]:
     word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word))).casefold()
     if _UNSPACED_RUN.match(word):

@@ -89,6 +89,12 @@ def test_markdown(read, line_end):
     ]
 
 
+def test_a_placeholder_in_markdown_is_text(read):
+    assert sections(read("a.md", "Type <title> in <b>bold</b>.\n\nThen save.")) == [
+        (None, "Type <title> in bold.\nThen save.")
+    ]
+
+
 def test_html_keeps_the_content_and_drops_the_rest(read):
     source = """<meta charset="koi8-r"><title>Site</title><style>p {}</style><nav><a>Home</a></nav><p>Banner</p>
     <main><h1>Help<a class="headerlink">#</a></h1><script>secret()</script><div hidden>Draft</div>
@@ -192,4 +198,4 @@ def test_a_long_paragraph_is_cut_at_the_best_places_and_loses_nothing(read, unit
 
 
 def test_no_passage_holds_a_break_or_a_terminal_escape(read):
-    assert sections(read("a.html", f"<pre>one{PASSAGE_BREAK}t\xadwo\x1b[2J</pre>")) == [(None, "one\ntwo[2J")]
+    assert sections(read("a.html", f"<pre>one{PASSAGE_BREAK}\x1b[32mt\xadwo\x1b[2J</pre>")) == [(None, "one\ntwo[2J")]

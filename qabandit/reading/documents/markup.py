@@ -1,8 +1,11 @@
 """HTML, and Markdown by way of it. Nothing that a page links to is fetched."""
 
 import re
+from collections.abc import Sequence
+from html import escape
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from qabandit.reading.documents.passages import Outline, unwrapped
@@ -19,6 +22,7 @@ _INLINE = {
     *("label", "mark", "nobr", "q", "ruby", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u"),
     *("del", "var", "wbr", "-comment"),
 }
+_IN_A_LINE = {*_INLINE, "br", "p", "ul", "ol", "li"}
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w-]+ ?[:=])(.*?)\n\1[ \t]*$", re.DOTALL | re.MULTILINE)
 _TITLE = re.compile(r"""^title ?[:=] *["']?(.*?)["']?\s*$""", re.MULTILINE)
 
@@ -33,8 +37,15 @@ def read_markdown(data: bytes, outline: Outline) -> None:
     text, title = decoded(data, outline), None
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], _TITLE.search(front[2])
-    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
-    _read_page(LexborHTMLParser(html), title[1] if title else "", outline)
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    markdown.add_render_rule("html_inline", _tag_or_placeholder)
+    _read_page(LexborHTMLParser(markdown.render(text)), title[1] if title else "", outline)
+
+
+def _tag_or_placeholder(renderer: object, tokens: Sequence[Token], at: int, *_: object) -> str:
+    """In a sentence, <name> or <title> is text. As a tag, the second would swallow the rest of the file."""
+    tag = re.fullmatch(r"<([\w-]+)>", tokens[at].content)
+    return escape(tag[0]) if tag and tag[1].lower() not in _IN_A_LINE else tokens[at].content
 
 
 def _read_page(page: LexborHTMLParser, title: str, outline: Outline) -> None:
@@ -98,7 +109,7 @@ def _read_table(table: LexborNode, outline: Outline) -> None:
                 reaching[column] = (texts[column], number + _span(cell, "rowspan") - 1)
                 column += 1
         line = [texts.get(column, "") for column in range(max(texts, default=-1) + 1)]
-        if len(set(line)) > 1 and row != rows[-1] and all(cell.tag == "th" or not cell.text() for cell in cells):
+        if len(set(line)) > 1 and number + 1 < len(rows) and all(cell.tag == "th" or not cell.text() for cell in cells):
             header = line
         else:
             outline.row(line, header)

@@ -15,7 +15,7 @@ PASSAGE_BYTES = 800
 HEADING_CHARACTERS = 200
 DOCUMENT_CHARACTERS = 20_000_000
 
-_INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\xad\u200b\ufeff\ufffe]--[\t-\r\x1c-\x1f\x85]]")
+_INVISIBLE = regex.compile(r"(?V1)\x1b\[[\d;]*m|[[\p{Cc}\p{Cs}\xad\u200b\ufeff\ufffe]--[\t-\r\x1c-\x1f\x85]]")
 _WRAP_IN_UNSPACED = regex.compile(
     rf"(?V1)(?<=[[{UNSPACED}\u3000-\u303f\uff00-\uff65]--\p{{Hangul}}])\n(?=[{UNSPACED}])"
 )
@@ -112,7 +112,10 @@ class Outline:
 
 
 def tidy(text: str) -> str:
-    """Single spaces, and no empty lines or control characters. So no passage holds `PASSAGE_BREAK`."""
+    """Single spaces, and no empty lines, control characters or colour codes.
+
+    So no passage holds `PASSAGE_BREAK`.
+    """
     lines = (" ".join(line.split()) for line in _INVISIBLE.sub("", text).splitlines())
     return "\n".join(filter(None, lines))
 

@@ -45,7 +45,7 @@ def decoded(data: bytes, outline: Outline, is_html: bool = False) -> str:
     """A web page may declare its encoding. Other text that is not Unicode is taken for Windows' Western one."""
     found = UnicodeDammit(data, user_encodings=["utf-8"] if is_html else ["utf-8", "windows-1252"], is_html=is_html)
     text, encoding = found.unicode_markup, found.original_encoding or "utf-8"
-    if text is None or "\0" in text[:1000]:
+    if text is None or text.count("\0", 0, 1000) > 1:
         raise Unreadable("it is not text")
     if not is_html and len(text) > DOCUMENT_CHARACTERS:
         raise Unreadable(f"it has more than {DOCUMENT_CHARACTERS:,} characters, which is the limit")
