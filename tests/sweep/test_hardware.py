@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from qabandit.sweep.hardware import THREAD_SETTINGS, take_share
+from qabandit.sweep.local import THREAD_SETTINGS, take_share
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def machine(monkeypatch):
 
     def shares(jobs, gpus, **environment):
         devices, threads = [], []
-        monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+        monkeypatch.setattr(os, "process_cpu_count", lambda: 16)
         monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
         monkeypatch.setattr(torch.cuda, "set_device", devices.append)
         for slot in range(jobs):

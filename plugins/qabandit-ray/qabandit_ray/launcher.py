@@ -1,6 +1,7 @@
 """One Ray task for each cell. Ray runs a lost task again, and a cell that runs again resumes."""
 
 import logging
+import os
 import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -20,8 +21,9 @@ POLL_SECONDS = 0.5
 class RayLauncher(Launcher[RayOptions]):
     def launch(self, tasks: Sequence[Task], jobs: int | None, stop: Event) -> Iterator[tuple[Task, str | None]]:
         options = self.options
-        # With no limit on its calls, a worker that holds a GPU also stays for the next cell, its torch imported.
-        remote = ray.remote(num_cpus=options.cpus, num_gpus=options.gpus, max_retries=options.retries, max_calls=0)
+        # A CUDA error fails every later cell of its process, so with a GPU each cell gets a new one. 0 is no limit.
+        calls = 1 if options.gpus else 0
+        remote = ray.remote(num_cpus=options.cpus, num_gpus=options.gpus, max_retries=options.retries, max_calls=calls)
         submit = remote(_run).remote
         waiting = deque(tasks)
         running: dict[Any, Task] = {}
@@ -30,7 +32,7 @@ class RayLauncher(Launcher[RayOptions]):
             while running or (waiting and not stop.is_set()):
                 while waiting and not stop.is_set() and len(running) < (jobs or len(tasks)):
                     task = waiting.popleft()
-                    running[submit(task)] = task
+                    running[submit(task, options.gpus)] = task
                 if stop.is_set() and not cancelled:
                     cancelled = True
                     for reference in running:
@@ -39,7 +41,9 @@ class RayLauncher(Launcher[RayOptions]):
                 yield from ((running.pop(reference), _error_of(reference)) for reference in ended)
 
 
-def _run(task: Task) -> str | None:
+def _run(task: Task, gpus: float) -> str | None:
+    if not gpus:  # Ray leaves all of a node's GPUs visible to a task that asks for none.
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     return task.run()
 
 
