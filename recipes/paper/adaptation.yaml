@@ -1,5 +1,6 @@
 # The paper's domain adaptation from feedback alone, over all 30 source-target pairs.
-# "ours" marks a setting that the authors' released code does not give. Not reproduced at full size.
+# The settings come from the authors' code, not from their text. Not reproduced at full size.
+# "ours" marks a setting that their code does not give.
 dataset: mrqa
 backbone:
   model: SpanBERT/spanbert-base-cased

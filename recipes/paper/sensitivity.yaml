@@ -1,5 +1,6 @@
 # The paper's sensitivity to the starting model: five few-shot sets of each size.
-# "ours" marks a setting that the authors' released code does not give. Not reproduced at full size.
+# The settings come from the authors' code, not from their text. Not reproduced at full size.
+# "Splinter" marks a setting of Splinter's script for few-shot training, and "ours" one that neither gives.
 dataset: mrqa
 backbone:
   model: SpanBERT/spanbert-base-cased
@@ -8,9 +9,9 @@ backbone:
   max_question_tokens: 64
   max_answer_tokens: 30
 warm_start:
-  epochs: 10  # ours
-  learning_rate: 3e-5  # ours
-  batch_size: 12  # ours
+  epochs: 10  # Splinter
+  learning_rate: 3e-5  # Splinter
+  batch_size: 12  # Splinter
 reward: exact-match
 learner:
   use: online
@@ -25,5 +26,7 @@ evaluation:
   every: 10000  # ours: their code evaluates eight times, whatever the stream's length
 sweep:
   dataset.domain: [squad, hotpotqa, nq, newsqa, triviaqa, searchqa]
-  warm_start.examples: [64, 1024]  # ours
+  few-shot:  # Drawn by the seed: the sets themselves are ours.
+    64: {warm_start.examples: 64, warm_start.epochs: 38}  # Splinter takes at least 200 steps.
+    1024: {warm_start.examples: 1024}
   seed: [0, 1, 2, 3, 4]  # ours: each seed draws another few-shot set, and another order of the stream

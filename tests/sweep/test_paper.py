@@ -48,6 +48,13 @@ def test_adaptation_has_all_thirty_pairs_and_one_warm_start_for_each_source():
     assert len({cell.warm_start for cell in found}) == 6
 
 
+@pytest.mark.parametrize("study", [study for study in CELLS if study != "adaptation"])
+def test_a_few_shot_model_trains_for_at_least_200_steps(study):
+    for cell in cells(study, "seed=0", "dataset.domain=nq"):
+        start = cell.draft.validate().warm_start
+        assert start.examples * start.epochs / start.batch_size >= 200
+
+
 def test_the_regret_study_reuses_the_cells_of_the_online_and_offline_studies():
     assert {cell.hash for cell in cells("regret")} == {cell.hash for cell in cells("online") + cells("offline")}
 
