@@ -4,17 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 
-def print_tables(paths: Sequence[Path]) -> None:
-    """Print the finding and the main tables for the runs in and below `paths`."""
-    from qabandit.report.study import load_study
-    from qabandit.report.terminal import print_study
+def write_report(
+    paths: Sequence[Path], out: Path, passages: bool = True, exports: bool = False, baseline: str | None = None
+) -> str:
+    """Write one page and, with `exports`, its tables and figures beside it. Returns its finding and main tables."""
+    from qabandit.report.page import write_page  # Matplotlib and pandas are slow to import.
+    from qabandit.report.study import Study
 
-    print_study(load_study(paths))
-
-
-def write_report(paths: Sequence[Path], out: Path, passages: bool = True, exports: bool = False) -> None:
-    """Write one self-contained page and, with `exports`, its tables and figures as files in a folder beside it."""
-    from qabandit.report.page import write_page
-    from qabandit.report.study import load_study
-
-    write_page(load_study(paths), out, passages, exports)
+    return write_page(Study(paths, passages, baseline), out, exports)

@@ -1,111 +1,72 @@
-"""Questions that training fixed and broke, with the part of the passage around their answers."""
+"""Answers that training fixed and broke, with the part of the passage around them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from qabandit.core.randomness import generator
-from qabandit.report.cells import Cell, Table
-from qabandit.report.runs import Run
+from qabandit.report.formats import Row, Table
 from qabandit.report.settings import DATASET
 from qabandit.report.study import Group, Study, split
-from qabandit.report.tables import marks
-from qabandit.report.text import clipped, counted, printable
+from qabandit.report.text import clipped, printable
 
-EXAMPLES_OF_A_KIND = 4
-MOST_SHOWCASES = 6
+SAMPLE_SIZE = 4
+MOST_SAMPLES = 6
 SURROUNDINGS = 130
 LONGEST_TEXT = 300
 
 
-@dataclass(frozen=True)
-class Piece:
-    text: str
-    right: bool = False
-    wrong: bool = False
-    """Whether it lies in the right answer, and in the wrong one."""
+class ChangedAnswer:
+    """From a line of answers.jsonl."""
+
+    def __init__(self, row: dict[str, Any]) -> None:
+        texts = {"Question": row["question"], "Before": row["initial"]["answer"], "After": row["final"]["answer"]}
+        texts["Gold"] = " / ".join(dict.fromkeys(row["gold"]))
+        self.texts = {name: clipped(text, LONGEST_TEXT) or "(no answer)" for name, text in texts.items()}
+        wrong, right = sorted((row["initial"], row["final"]), key=lambda answer: answer["em"])
+        spans = {mark: range(at["start"] or 0, at["end"] or 0) for mark, at in (("right", right), ("wrong", wrong))}
+        self.excerpt = list(_excerpt(row["context"], spans))
 
 
-@dataclass(frozen=True)
-class Example:
-    question: str
-    before: str
-    after: str
-    gold: str
-    excerpt: list[Piece]
+class Sample:
+    """The answers that changed in a group's first run, and a random few of each kind."""
+
+    def __init__(self, study: Study, group: Group) -> None:
+        run = group.runs[0]
+        self.label = ", ".join(filter(None, [study.label(group), f"seed {run.seed}", *group.marks]))
+        self.questions = len(run.answers)
+        rows = [row for row in run.folder.answers() if row["initial"]["em"] != row["final"]["em"]]
+        kinds = {kind: [row for row in rows if row["final"]["em"] == em] for kind, em in (("fixed", 1), ("broke", 0))}
+        self.counts = {kind: len(rows) for kind, rows in kinds.items()}
+        size, draw = 0 if study.private else SAMPLE_SIZE, generator(0, "examples").sample
+        self.shown = {kind: list(map(ChangedAnswer, draw(rows, min(size, len(rows))))) for kind, rows in kinds.items()}
 
 
-@dataclass(frozen=True)
-class Showcase:
-    """One run's examples. Both mappings have the keys `fixed` and `broke`."""
-
-    label: str
-    questions: int
-    counts: dict[str, int]
-    examples: dict[str, list[Example]]
+def samples(study: Study) -> list[Sample]:
+    """For each domain, its first setting. Nothing is picked for looking good."""
+    domains = split((group for group in study.groups if len(group.runs[0].answers)), [DATASET])
+    return [Sample(study, min(groups, key=lambda group: group.ceiling)) for groups in domains[:MOST_SAMPLES]]
 
 
-def showcases(study: Study, passages: bool) -> list[Showcase]:
-    """For each domain, the first seed of its first setting. Nothing is picked for looking good."""
-    domains = [min(groups, key=lambda group: group.ceiling) for groups in split(study.finished, [DATASET])]
-    found = (_showcase(study, group, group.runs[0], passages) for group in domains[:MOST_SHOWCASES])
-    return [showcase for showcase in found if showcase.questions]
-
-
-def examples_table(found: Sequence[Showcase]) -> Table:
-    rows: list[dict[str, Cell]] = [
-        {
-            "Run": showcase.label,
-            "Change": kind,
-            "Question": example.question,
-            "Before": example.before,
-            "After": example.after,
-            "Gold": example.gold,
-            "Passage": "".join(piece.text for piece in example.excerpt),
-        }
-        for showcase in found
-        for kind, examples in showcase.examples.items()
-        for example in examples
+def examples_table(found: Sequence[Sample]) -> Table:
+    rows: list[Row] = [
+        {"Run": sample.label, "Change": kind, **answer.texts, "Passage": "".join(text for text, _ in answer.excerpt)}
+        for sample in found
+        for kind, answers in sample.shown.items()
+        for answer in answers
     ]
     return Table("examples", "Examples", "A random sample of the answers that became right, and wrong.", rows)
 
 
-def _showcase(study: Study, group: Group, run: Run, passages: bool) -> Showcase:
-    changed: dict[str, list[dict[str, Any]]] = {"fixed": [], "broke": []}
-    questions = 0
-    for row in run.folder.answers():
-        questions += 1
-        if row["initial"]["em"] != row["final"]["em"]:
-            changed["fixed" if row["final"]["em"] else "broke"].append(row)
-    size = EXAMPLES_OF_A_KIND if passages and run.recipe.get("report", {}).get("passages", True) else 0
-    rng = generator(0, "examples")
-    examples = {kind: list(map(_example, rng.sample(rows, min(size, len(rows))))) for kind, rows in changed.items()}
-    label = ", ".join(filter(None, [study.label(group), f"seed {run.seed}", marks(group)]))
-    return Showcase(label, questions, {kind: len(rows) for kind, rows in changed.items()}, examples)
-
-
-def _example(row: dict[str, Any]) -> Example:
-    wrong, right = sorted((row["initial"], row["final"]), key=lambda answer: answer["em"])
-    golds = list(dict.fromkeys(row["gold"]))
-    gold = " / ".join(golds[:3]) + (f" and {counted(len(golds) - 3, 'other')}" if golds[3:] else "")
-    texts = (row["question"], row["initial"]["answer"], row["final"]["answer"], gold)
-    question, before, after, gold = (clipped(printable(text), LONGEST_TEXT) or "(no answer)" for text in texts)
-    return Example(question, before, after, gold, list(_excerpt(row["context"], _span(right), _span(wrong))))
-
-
-def _span(answer: dict[str, Any]) -> range:
-    return range(answer["start"] or 0, answer["end"] or 0)
-
-
-def _excerpt(passage: str, right: range, wrong: range) -> Iterator[Piece]:
-    cuts = {0, len(passage)} | {edge for span in (right, wrong) for edge in (span.start, span.stop)}
+def _excerpt(passage: str, spans: dict[str, range]) -> Iterator[tuple[str, str]]:
+    """Stretches of text, each with the names of the spans that it lies in."""
+    cuts = {0, len(passage)} | {edge for span in spans.values() for edge in (span.start, span.stop)}
     for start, stop in pairwise(sorted(cuts)):
         text = printable(passage[start:stop])
-        if start in right or start in wrong:
-            yield Piece(clipped(text, LONGEST_TEXT), start in right, start in wrong)
+        if marks := " ".join(name for name, span in spans.items() if start in span):
+            yield clipped(text, LONGEST_TEXT), marks
             continue
         # Keep what touches an answer, in whole words where the language has spaces.
         head = text[:SURROUNDINGS].rsplit(" ", 1)[0] if start > 0 else ""
         tail = text[-SURROUNDINGS:].split(" ", 1)[-1] if stop < len(passage) else ""
-        yield Piece(text if len(text) <= len(head) + len(tail) + 40 else f"{head} … {tail}")
+        yield text if len(text) <= len(head) + len(tail) + 40 else f"{head} … {tail}", ""

@@ -1,91 +1,73 @@
-"""The page, and the files exported beside it."""
+"""Put a study's finding, tables and figures together: as a page, as files beside it, and as text."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from qabandit import __version__
-from qabandit.core.errors import UserError
-from qabandit.report.cells import Table
-from qabandit.report.examples import examples_table, showcases
+from qabandit.report.canvas import Chart
+from qabandit.report.examples import examples_table, samples
 from qabandit.report.figures import charts
-from qabandit.report.figures.canvas import Chart
+from qabandit.report.files import write_files
 from qabandit.report.finding import cautions, finding, notes
-from qabandit.report.formats import FORMATS
-from qabandit.report.settings import HEADINGS, heading, shown
+from qabandit.report.formats import Table
+from qabandit.report.rivals import Rivals
+from qabandit.report.settings import LENGTH, LOG, NAMING, heading, shown
 from qabandit.report.study import Study
-from qabandit.report.tables import detail_tables, main_tables
+from qabandit.report.tables import detail_tables, identity, main_tables
 from qabandit.report.text import counted
-from qabandit.runs.files import replacing, write_text
-from qabandit.runs.folder import RECIPE
+from qabandit.runs.folder import RECIPE, REPORT
 
 
-def exports_folder(out: Path) -> Path:
-    return out.with_name(f"{out.stem}-files")
-
-
-def write_page(study: Study, out: Path, passages: bool, exports: bool) -> None:
-    if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
-        raise UserError(f"Cannot write the report to {out}. Name a file that ends in .html.")
-    main, details, figures, shows = main_tables(study), detail_tables(study), charts(study), showcases(study, passages)
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def write_page(study: Study, out: Path, exports: bool) -> str:
+    rivals = Rivals(study)
+    found, warned, noted = list(finding(study, rivals)), list(cautions(study, rivals)), list(notes(study))
+    main, details = (list(filter(None, tables)) for tables in (main_tables(study, rivals), detail_tables(study)))
+    figures, examples = charts(study), samples(study)
+    templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+    templates.trim_blocks = templates.lstrip_blocks = True
     templates.filters |= {"base64": lambda data: b64encode(data).decode(), "counted": counted}
-    first = study.runs[0]
+    alone = study.runs[0] if study.runs[0].recipe and not (study.runs[1:] or study.private) else None
     page = templates.get_template("page.html").render(
-        study=study,
-        finding=finding(study),
-        cautions=cautions(study),
-        notes=notes(study),
-        shared=_shared_settings(study),
+        {"study": study, "finding": found, "cautions": warned, "notes": noted, "shared": _shared_settings(study)},
         main=main,
         details=details,
         charts=figures,
-        showcases=shows,
-        provenance=_provenance(study),
-        recipe=(first.folder.path / RECIPE).read_text("utf-8") if first.recipe and not study.runs[1:] else "",
+        samples=examples,
+        links={} if study.private else {run.name: _link(run.folder.path / REPORT, out) for run in study.runs},
+        recipe=alone and (alone.folder.path / RECIPE).read_text("utf-8"),
         version=__version__,
     )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_text(out, page)
-    if exports:
-        _export(exports_folder(out), [*main, *details, examples_table(shows)], figures)
+    files = dict(_exports(study, [*main, *details, examples_table(examples)], figures)) if exports else {}
+    # Notes and errors may quote what users typed, and a run that failed early does not say whether it had a log.
+    may_quote_users = not study.private and any(LOG in run.settings or run.summary.error for run in study.runs)
+    write_files(out, page.encode(errors="replace"), files, may_quote_users)
+    return "\n\n".join(filter(None, ["\n".join(found), *(table.plain() for table in main), "\n".join(warned + noted)]))
 
 
-def _export(folder: Path, tables: Sequence[Table], figures: Sequence[Chart]) -> None:
-    folder.mkdir(exist_ok=True)
-    for suffix, render in FORMATS.items():
-        for name in ("examples", "unfinished"):  # An earlier report's would leak passages, or list finished runs.
-            (folder / f"{name}.{suffix}").unlink(missing_ok=True)
-        for table in tables:
-            if table.rows:
-                write_text(folder / f"{table.name}.{suffix}", render(table))
+def _exports(study: Study, tables: Sequence[Table], figures: Sequence[Chart]) -> Iterator[tuple[str, bytes]]:
+    for table in filter(None, tables):
+        for suffix, text in {"csv": table.csv(), "md": table.markdown(), "tex": table.latex()}.items():
+            yield f"{table.name}.{suffix}", text.encode()
     for chart in figures:
-        for suffix, image in (("svg", chart.svg), ("pdf", chart.render("pdf"))):
-            with replacing(folder / f"{chart.name}.{suffix}") as partial:
-                partial.write_bytes(image)
+        yield from ((f"{chart.name}.{kind}", chart.render(kind)) for kind in ("svg", "pdf"))
+        if chart.curves:
+            runs = Table("", "", "", [identity(run, study.keys) for run in chart.curves])
+            yield f"{chart.name}.csv", runs.csv(pd.concat(dict(enumerate(chart.curves.values()))).droplevel(1)).encode()
+
+
+def _link(page: Path, out: Path) -> str:
+    """Relative, so that it survives a move of the folder. Only on Windows can two paths have no root in common."""
+    page, out = page.resolve(), out.resolve()
+    reachable = page.is_file() and page.drive == out.drive
+    return "./" + quote(page.relative_to(out.parent, walk_up=True).as_posix(), errors="replace") if reachable else ""
 
 
 def _shared_settings(study: Study) -> dict[str, str]:
     """What names the study and is the same throughout it."""
-    groups = study.finished or study.groups
-    values = {key: {group.settings.get(key) for group in groups} for key in (*HEADINGS, "interactions")}
+    values = {key: {group.settings.get(key) for group in study.groups} for key in (*NAMING, LENGTH)}
     return {heading(key): shown(key, *found) for key, found in values.items() if len(found) == 1 and any(found)}
-
-
-def _provenance(study: Study) -> dict[str, str]:
-    found: dict[str, dict[str, None]] = {}
-    for run in study.runs:
-        for name, value in (
-            run.summary.versions | {"device": run.summary.device, "precision": run.summary.precision}
-        ).items():
-            if value:
-                found.setdefault(name, {})[value] = None
-    return {name: " and ".join(values) for name, values in found.items()}

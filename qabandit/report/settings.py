@@ -1,192 +1,116 @@
-"""Each run's recipe as flat settings, and which of them tell the runs apart."""
+"""Each run's recipe as flat settings, which of them are columns, and how they read."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import PurePath
 from typing import Any
+
+import pandas as pd
 
 from qabandit.report.runs import Run
 from qabandit.report.text import clipped, printable, short_names
 
-Value = str | int | float | None
-Settings = dict[str, Value]
+type Value = str | int | float | None
 
 DATASET, LOG, SOURCE, FEW_SHOT = "dataset", "log.paths", "warm_start.dataset", "warm_start.file"
 MODEL, EXAMPLES, NOISE, LEARNER = "backbone.model", "warm_start.examples", "reward.flip", "learner"
-CEILING = "supervised"
+RATE, LENGTH, FINGERPRINT, CEILING = "learner.learning_rate", "interactions", "data fingerprint", "supervised"
 
+_PLACES = [SOURCE, DATASET, LOG, MODEL, FEW_SHOT]
 # The settings that name a study, in the order of a table's columns.
-HEADINGS = {
-    SOURCE: "Source",
-    DATASET: "Domain",
-    LOG: "Log",
-    MODEL: "Model",
-    FEW_SHOT: "Few-shot set",
-    EXAMPLES: "Examples",
-    "reward": "Reward",
-    NOISE: "Noise",
-    LEARNER: "Learner",
-}
-_OTHER_HEADINGS = {"learner.learning_rate": "Learning rate", "interactions": "Interactions"}
-# They change how a run is carried out or recorded, not what it finds.
-_INCIDENTAL = (
-    *("checkpoint.", "report.", "trackers", "evaluation.every"),
-    *("backbone.device", "backbone.chunk_tokens", "backbone.packed"),
-)
-# By default they follow the warm-start examples that a seed happens to draw.
-_FITTED = ("backbone.abstain", "backbone.max_answer_tokens")
-_DERIVED = ("learner.learning_rate", "warm_start.epochs", "warm_start.learning_rate", "interactions", *_FITTED)
-_FINGERPRINTS = {"evaluation": DATASET, "log": LOG, "warm start": SOURCE}
-_CONTENT = "data fingerprint"
+NAMING = [*_PLACES, EXAMPLES, "reward", NOISE, LEARNER]
+_HEADINGS = {SOURCE: "Source", DATASET: "Domain", LOG: "Log", MODEL: "Model", FEW_SHOT: "Few-shot set"}
+_HEADINGS |= {EXAMPLES: "Examples", NOISE: "Noise", RATE: "Learning rate"}
+_PHRASES = {SOURCE: "from {}", EXAMPLES: "{} examples", NOISE: "{} noise", RATE: "rate {}", LENGTH: "{} interactions"}
+# These change how a run is carried out or recorded, not what it finds.
+_INCIDENTAL = re.compile(r"checkpoint\.|report\.|trackers|evaluation\.every|backbone\.(device|chunk_tokens|packed)")
+# By default these follow the examples that a seed happens to draw.
+_FITTED = ["backbone.abstain", "backbone.max_answer_tokens", LENGTH]
+_DERIVED = [RATE, "warm_start.epochs", "warm_start.learning_rate", *_FITTED]
 
 
 def heading(key: str) -> str:
-    return (HEADINGS | _OTHER_HEADINGS).get(key, printable(key))
+    return _HEADINGS.get(key, key if "." in key else key.capitalize().replace("_", " "))
 
 
 def shown(key: str, value: Value) -> str:
-    if value is None:
-        return "none"
-    if isinstance(value, str):
-        return f"{value} (ceiling)" if (key, value) == (LEARNER, CEILING) else clipped(printable(value), 60)
-    if key == NOISE:
-        return f"{100 * value:g}%"
-    if isinstance(value, int):
-        return f"{value:,}"
+    if value is None or isinstance(value, str):
+        return f"{value} (ceiling)" if (key, value) == (LEARNER, CEILING) else clipped(value or "none", 60)
     if key.endswith("learning_rate"):
-        digits, exponent = f"{value:e}".split("e")
-        return f"{float(digits):g}e{int(exponent)}"
-    return f"{value:g}"
+        return re.sub(r"\.?0*e\+?(-?)0?", r"e\1", f"{value:e}")
+    return f"{100 * value:g}%" if key == NOISE else format(value, "," if isinstance(value, int) else "g")
 
 
 def described(settings: Mapping[str, Value], keys: Sequence[str]) -> str:
     """A label such as "nq, 64 examples, online"."""
-    forms = {SOURCE: "from {}", EXAMPLES: "{} examples", NOISE: "{} noise", "learner.learning_rate": "rate {}"}
-    forms = dict.fromkeys(HEADINGS, "{}") | forms | {"interactions": "{} interactions"}
-    parts = [
-        forms[key].format(shown(key, value)) if key in forms else f"{heading(key)} {shown(key, value)}"
-        for key in keys
-        if (value := settings.get(key)) is not None
-    ]
+    texts = {key: shown(key, settings[key]) for key in keys if settings.get(key) is not None}
+    phrases = dict.fromkeys(NAMING, "{}") | _PHRASES
+    parts = [phrases[key].format(text) if key in phrases else f"{heading(key)} {text}" for key, text in texts.items()]
     return ", ".join(parts) or ", ".join(f"no {heading(key).lower()}" for key in keys)
 
 
-def settings_of(runs: Sequence[Run]) -> dict[Run, Settings]:
-    swept = _swept(runs)
-    found = {run: _flat(run.recipe or run.axes) for run in runs}
-    for run, settings in found.items():
-        for key in [key for key in settings if key.startswith(_INCIDENTAL) and key not in swept]:
-            del settings[key]
-        if settings.get(LOG):  # Real users rated it, whatever reward the recipe has by default.
-            for key in [key for key in settings if key.startswith("reward")]:
-                del settings[key]
-        if run.recipe:
-            settings.setdefault(MODEL, settings.get("backbone"))
-            settings[_CONTENT] = " ".join(value[:4] for _, value in sorted(run.summary.fingerprints.items()))
-    _shorten_paths(found)
-    started = [run for run in runs if run.recipe]
-    for run in runs:
-        if run.sweep and not run.recipe:
-            found[run] = _expected(run, found, [other for other in started if other.sweep == run.sweep])
-    return found
+def swept(runs: Sequence[Run]) -> list[str]:
+    return list(dict.fromkeys(key for run in runs for key in _flat(run.cell.settings)))
 
 
-def telling_keys(settings: Mapping[Run, Settings]) -> list[str]:
-    """The columns of a comparison.
-
-    A sweep's axes and the settings that name a study count whenever they vary. Any other counts only if it parts runs
-    that the columns so far do not, so a default that merely follows the learner or the domain makes no column.
-    """
-    started = {run: found for run, found in settings.items() if run.recipe}
-    named = [*HEADINGS]
-    if any(found.get(SOURCE) or found.get(FEW_SHOT) for found in started.values()):
-        named.remove(EXAMPLES)  # It may be just the size of that source.
-    keys = [key for key in named if len({found.get(key) for found in started.values()}) > 1]
-    keys += [key for key in _swept(list(settings)) if key not in keys and _swept_apart(settings, key)]
-    others = dict.fromkeys(key for found in started.values() for key in found if key not in keys)
-    for key in sorted(others, key=lambda key: (key == _CONTENT, key in _DERIVED, key != EXAMPLES)):
-        if _parts_runs(started, keys, key):
+def columns(runs: Sequence[Run]) -> list[str]:
+    """The settings that tell runs apart. One sweep lists its own. For other runs they are read off the recipes."""
+    table = pd.DataFrame([run.settings for run in runs], dtype=object)
+    told = [key for key in swept(runs) if key in table]
+    candidates = told if runs[0].sweep and len({run.sweep for run in runs}) == 1 else list(table.columns)
+    # The size of a source is no setting of its own, and nor are the epochs that go with a number of examples.
+    telling = [key for key in NAMING if key != EXAMPLES or not {SOURCE, FEW_SHOT} & set(table)]
+    telling += [key for key in told if key != "warm_start.epochs"]
+    if table[LENGTH].min() < 0.98 * table[LENGTH].max():  # Seeds alone differ by a few questions.
+        telling.append(LENGTH)
+    keys = [key for key in candidates if key in telling and table[key].nunique(dropna=key not in NAMING) > 1]
+    # Any other key counts only if it parts runs that those do not, which a default that follows the learner never does.
+    for key in sorted(candidates, key=lambda key: (key == FINGERPRINT, key in _DERIVED, key != EXAMPLES)):
+        seeds = pd.Series([run.seed if key in _FITTED else 0 for run in runs])
+        if table[key].groupby([seeds, *(table[known] for known in keys)], dropna=False).nunique(False).max() > 1:
             keys.append(key)
-    order = [*HEADINGS, *keys]
-    return sorted(keys, key=order.index)
+    return sorted(keys, key=[*NAMING, *keys].index)
 
 
-def also_differing(settings: Sequence[Settings], keys: Sequence[str]) -> list[str]:
-    """The settings that vary along with the columns, such as each learner's default learning rate."""
-    every = dict.fromkeys(key for found in settings for key in found if key not in (*keys, _CONTENT))
-    return [key for key in every if len({found[key] for found in settings if key in found}) > 1]
-
-
-def _swept_apart(settings: Mapping[Run, Settings], key: str) -> bool:
-    """A named variant may set a key that the other cells of its sweep leave at the default."""
-    setting = [run for run in settings if key in _flat(run.axes)]
-    sweeps = set() if key.startswith((*_INCIDENTAL, *_DERIVED)) else {run.sweep for run in setting}
-    others = [run for run, found in settings.items() if run.sweep in sweeps and key in found]
-    return len({settings[run].get(key) for run in setting + others}) > 1
-
-
-def _parts_runs(settings: Mapping[Run, Settings], keys: Sequence[str], key: str) -> bool:
-    alike: dict[object, set[Value]] = defaultdict(set)
-    lengths: dict[object, list[int]] = defaultdict(list)
-    for run, found in settings.items():
-        group = tuple(map(found.get, keys))
-        alike[group, run.seed if key in (*_FITTED, "interactions") else None].add(found.get(key))
-        lengths[group].append(int(found.get("interactions") or 0))
-    # A whole stream is a few questions shorter for a seed whose warm start has duplicates in it.
-    unequal_streams = key == "interactions" and any(min(found) < 0.98 * max(found) for found in lengths.values())
-    return unequal_streams or any(len(values) > 1 for values in alike.values())
-
-
-def _swept(runs: Sequence[Run]) -> list[str]:
-    return list(dict.fromkeys(key for run in runs for key in _flat(run.axes)))
-
-
-def _expected(run: Run, settings: Mapping[Run, Settings], siblings: Sequence[Run]) -> Settings:
-    """For a cell with no recipe: those of another seed, or else its axes over what its sweep has in common."""
-    for sibling in siblings:
-        if _flat(sibling.axes) == _flat(run.axes):
-            return settings[sibling]
-    first = settings[siblings[0]] if siblings else {}
-    swept = _swept([run, *siblings])
-    common = {key: value for key, value in first.items() if all(settings[s].get(key) == value for s in siblings)}
-    return {key: value for key, value in common.items() if key not in swept} | settings[run]
-
-
-def _flat(recipe: Mapping[str, Any]) -> Settings:
-    """Dotted keys, the same for a whole recipe and for the part of one that a sweep sets."""
-    flat = {key.removesuffix(".use"): value for key, value in _leaves(recipe) if key != "seed" and value is not None}
-    for block in (DATASET, SOURCE):
-        for option in ("path", "domain", "name"):
-            if f"{block}.{option}" in flat:
-                flat[block] = flat.pop(f"{block}.{option}")
-                break
-    if "reward" in flat:  # A noisy user is its judge with some noise, so that a plain judge is the noise study's 0%.
-        if flat["reward"] == "noisy-user":
-            flat["reward"] = "exact-match"
-        flat = {NOISE: 0.0, "reward.silence": 0.0} | flat
-    return {key.replace("reward.judge", "reward"): value for key, value in flat.items()}
-
-
-def _leaves(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Value]]:
-    for key, value in mapping.items():
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{key}.")
-        elif isinstance(value, list):
-            yield f"{prefix}{key}", " + ".join(map(str, value)) or None
-        else:
-            yield f"{prefix}{key}", str(value).lower() if isinstance(value, bool) else value
-
-
-def _shorten_paths(settings: Mapping[Run, Settings]) -> None:
+def give_settings(runs: Sequence[Run], private: bool) -> None:
+    """A cell that never began has only those of the grid."""
     spellings: dict[tuple[str, str], Value] = {}
-    for run, found in settings.items():  # The same data, reached from two working directories, is one domain.
-        for role, key in _FINGERPRINTS.items():
-            if found.get(key) and (fingerprint := run.summary.fingerprints.get(role)):
+    for run in runs:
+        found, told = _flat(run.recipe or run.cell.settings), swept([run])
+        found.setdefault(MODEL, found.get("backbone"))
+        if run.summary.phases:
+            found[DATASET] = ", then ".join(phase.name for phase in run.summary.phases)
+        found[FINGERPRINT] = " ".join(value[:4] for _, value in sorted(run.summary.fingerprints.items()))
+        # The same data, reached from two working directories, is one domain.
+        for role, key in {"evaluation": DATASET, "log": LOG, "warm start": SOURCE}.items():
+            if key in found and (fingerprint := run.summary.fingerprints.get(role)):
                 found[key] = spellings.setdefault((PurePath(str(found[key])).name, fingerprint), found[key])
-    for keys in ((DATASET, SOURCE), (LOG,), (MODEL,), (FEW_SHOT,)):
-        places = [
-            (found, key, str(found[key]).split(" + ")) for found in settings.values() for key in keys if found.get(key)
-        ]
-        names = short_names(path for _, _, paths in places for path in paths)
-        for found, key, paths in places:
-            found[key] = " + ".join(names[path] for path in paths)
+        unused = [key for key in found if _INCIDENTAL.match(key) or (key.startswith("reward") and LOG in found)]
+        run.settings = {key: value for key, value in found.items() if key in told or key not in unused}
+    texts = [(run, key, text) for run in runs for key, text in run.settings.items() if isinstance(text, str)]
+    paths = {text: text.split(" + ") for _, key, text in texts if private or key in _PLACES}  # Any text may be one.
+    names = short_names(chain(*paths.values()), private)
+    for run, key, text in texts:
+        run.settings[key] = printable(" + ".join(names[path] for path in paths[text]) if text in paths else text)
+
+
+def _flat(recipe: Mapping[str, Any]) -> dict[str, Value]:
+    """Dotted keys, the same for a whole recipe and for the part of one that a sweep sets."""
+    # A block goes by its component's name, and a dataset by its place.
+    flat = {re.sub(r"\.use$|(?<=dataset)\.(path|domain|name)$", "", key): value for key, value in _leaves(recipe)}
+    if "reward" in flat:  # A noisy user is its judge with some noise, so that a plain judge is the noise study's 0%.
+        judge = {"reward": "exact-match"} if flat["reward"] == "noisy-user" else {}
+        flat = {NOISE: 0.0, "reward.silence": 0.0} | flat | judge
+        flat = {key.replace("reward.judge", "reward") if judge else key: value for key, value in flat.items()}
+    return {key: value for key, value in flat.items() if key != "seed"}
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Value]]:
+    if isinstance(value, list):
+        value = " + ".join(value) or None if all(isinstance(item, str) for item in value) else dict(enumerate(value))
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _leaves(inner, f"{key}.{name}".removeprefix("."))
+    elif value is not None:
+        yield key, str(value).lower() if isinstance(value, bool) else value

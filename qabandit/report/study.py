@@ -1,105 +1,67 @@
 """Runs, grouped so that those of a group differ only in their seed."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 
 from qabandit.judging.verdict import Comparison
 from qabandit.report.intervals import change_over_seeds
-from qabandit.report.runs import Run, find_runs
-from qabandit.report.settings import CEILING, LEARNER, Settings, Value, described, settings_of, telling_keys
+from qabandit.report.runs import Run, When, find_runs
+from qabandit.report.settings import CEILING, LEARNER, Value, columns, described, give_settings
+from qabandit.report.text import printable, short_names
 
 
-@dataclass(eq=False)
 class Group:
-    settings: Settings
-    members: list[Run] = field(default_factory=list)
-
-    @cached_property
-    def runs(self) -> list[Run]:
-        """The complete ones, and of these one for each seed: a repeat is no new evidence."""
-        by_seed: dict[int | None, Run] = {}
-        for run in self.members:
-            if run.status == "complete":
-                by_seed.setdefault(run.seed, run)
-        return list(by_seed.values())
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs = [same[0] for same in alike((run.seed, run) for run in runs).values()]
+        """One for each seed: a repeat is no new evidence."""
+        self.settings, self.synthetic = runs[0].settings, runs[0].summary.synthetic
+        self.ceiling = self.settings.get(LEARNER) == CEILING
+        self.marks = ["ceiling"] * self.ceiling + ["synthetic"] * self.synthetic
 
     @cached_property
     def change(self) -> Comparison:
         return change_over_seeds(self.runs)
 
-    @property
-    def ceiling(self) -> bool:
-        return self.settings.get(LEARNER) == CEILING
-
-    @property
-    def synthetic(self) -> bool:
-        return any(run.summary.synthetic for run in self.members)
-
-    @property
-    def labelled(self) -> bool:
-        """Whether it was scored on labelled questions, not on a held-out log."""
-        return bool(self.scores("final"))
-
-    def scores(self, when: str, name: str = "f1") -> list[float]:
+    def scores(self, when: When, name: str = "f1") -> list[float]:
         return [scores[name] for run in self.runs if name in (scores := run.scores(when))]
+
+    def f1(self, when: When = "final") -> float:
+        return fmean(self.scores(when))
 
     def values(self, keys: Iterable[str]) -> tuple[Value, ...]:
         return tuple(map(self.settings.get, keys))
 
 
-@dataclass(frozen=True)
 class Study:
-    title: str
-    keys: list[str]
-    """The settings that tell the groups apart."""
-    groups: list[Group]
-
-    @property
-    def runs(self) -> list[Run]:
-        return [run for group in self.groups for run in group.members]
-
-    @property
-    def finished(self) -> list[Group]:
-        """The groups that have a result."""
-        return [group for group in self.groups if group.runs]
-
-    @property
-    def labelled(self) -> list[Group]:
-        """The groups that have an F1."""
-        return [group for group in self.groups if group.labelled]
+    def __init__(self, paths: Sequence[Path], passages: bool = True, baseline: str | None = None) -> None:
+        self.paths, self.runs, self.baseline = paths, find_runs(paths), baseline
+        self.private = not passages or any(run.recipe.get("report", {}).get("passages") is False for run in self.runs)
+        """Whether to show nothing that could quote the data or say where it lies."""
+        names = short_names((str(run.folder.path.resolve()) for run in self.runs), self.private)
+        for run, name in zip(self.runs, names.values(), strict=True):
+            run.name = printable(name)
+        give_settings(self.runs, self.private)
+        complete = [run for run in self.runs if run.status == "complete"]
+        self.unfinished = [run for run in self.runs if run.status != "complete"]
+        self.keys = columns(complete) if complete else []
+        """The settings that tell the groups apart."""
+        groups = map(Group, alike((tuple(map(run.settings.get, self.keys)), run) for run in complete).values())
+        met = [run.settings.get(key) for run in complete for key in self.keys]
+        self.groups = sorted(groups, key=lambda group: [_rank(value, met) for value in group.values(self.keys)])
+        self.labelled = [group for group in self.groups if group.scores("final")]
+        """Those that have an F1, which a run judged on a held-out log does not."""
 
     def label(self, group: Group) -> str:
         return described(group.settings, self.keys)
 
-
-def load_study(paths: Sequence[Path]) -> Study:
-    settings = settings_of(find_runs(paths))
-    keys = telling_keys(settings)
-    groups: dict[tuple[Value, ...], Group] = {}
-    for run, found in settings.items():
-        group = groups.setdefault(tuple(map(found.get, keys)), Group(found))
-        group.members.append(run)
-        if run.status == "complete":
-            group.settings = found
-
-    # Sources and targets share one order, so that the pairs that a study leaves out fall on a diagonal.
-    met = list(dict.fromkeys(value for column in zip(*groups, strict=True) for value in column))
-
-    def rank(value: Value) -> tuple[int, float]:
-        """Numbers ascend, names keep the order of the sweep, and the ceiling comes last."""
-        if isinstance(value, str):
-            return 2 + (value == CEILING), met.index(value)
-        return value is not None, value or 0
-
-    names = [path.resolve().name for path in paths]
-    title = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
-    return Study(title, keys, [groups[row] for row in sorted(groups, key=lambda row: list(map(rank, row)))])
+    def differing(self, group: Group, other: Group) -> list[str]:
+        return [key for key in self.keys if group.settings.get(key) != other.settings.get(key)]
 
 
 def essential(groups: Sequence[Group], keys: Iterable[str]) -> list[str]:
-    """Without the keys that follow from earlier ones, as the second of two linked axes does."""
+    """Without the keys that follow from earlier ones, as the second of two linked keys does."""
     kept: list[str] = []
     for key in keys:
         if len(split(groups, [*kept, key])) > len(split(groups, kept)):
@@ -109,7 +71,16 @@ def essential(groups: Sequence[Group], keys: Iterable[str]) -> list[str]:
 
 def split(groups: Iterable[Group], keys: Sequence[str]) -> list[list[Group]]:
     """Those that agree on `keys`, together."""
-    parts: dict[tuple[Value, ...], list[Group]] = {}
-    for group in groups:
-        parts.setdefault(group.values(keys), []).append(group)
-    return list(parts.values())
+    return list(alike((group.values(keys), group) for group in groups).values())
+
+
+def alike[Mark, Item](marked: Iterable[tuple[Mark, Item]]) -> dict[Mark, list[Item]]:
+    parts: dict[Mark, list[Item]] = {}
+    for mark, item in marked:
+        parts.setdefault(mark, []).append(item)
+    return parts
+
+
+def _rank(value: Value, met: list[Value]) -> tuple[int, float]:
+    """Numbers ascend, names keep the order of the sweep, and the ceiling comes last."""
+    return (2 + (value == CEILING), met.index(value)) if isinstance(value, str) else (value is not None, value or 0)

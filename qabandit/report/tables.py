@@ -1,157 +1,157 @@
 """The tables of a study."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from statistics import fmean, stdev
 
-from qabandit.report.cells import Cell, Number, Table, averaged, interval, number
-from qabandit.report.intervals import lead_over
+from qabandit.judging.verdict import Comparison
+from qabandit.report.formats import Entry, Row, Table
+from qabandit.report.intervals import regret_lead
+from qabandit.report.rivals import Rivals
 from qabandit.report.runs import Run
-from qabandit.report.settings import LEARNER, also_differing, heading, shown
-from qabandit.report.study import Group, Study, split
-from qabandit.report.text import clipped, score_name
+from qabandit.report.settings import FINGERPRINT, described, heading, shown, swept
+from qabandit.report.study import Group, Study, essential
+from qabandit.report.text import clipped, printable
 
-Row = dict[str, Cell]
-
-SPREAD = "Mean ± standard deviation over seeds."
 LONGEST_ERROR = 600
 
 
-def main_tables(study: Study) -> list[Table]:
+def main_tables(study: Study, rivals: Rivals) -> Iterator[Table]:
     """Those that the terminal shows too."""
-    return [table for table in (_results(study), _head_to_head(study), _unfinished(study)) if table.rows]
-
-
-def detail_tables(study: Study) -> list[Table]:
-    tables = (_scores(study), _rows_changed(study), _other_settings(study), _each_run(study))
-    return [table for table in tables if table.rows]
-
-
-def marks(group: Group) -> str:
-    return ", ".join(["ceiling"] * group.ceiling + ["synthetic"] * group.synthetic)
-
-
-def _results(study: Study) -> Table:
-    rows = []
-    for group in study.groups if study.finished else []:
-        row = _settings(group, study.keys) | {"Seeds": number(len(group.runs))}
-        row |= dict.fromkeys(["F1 before", "F1 after", "Metric", "Change", "Verdict", "Regret"], "")
-        if group.runs:
-            row |= _before_and_after(group, "f1")
-            row["Metric"] = "" if all(each.labelled for each in study.finished) else group.change.metric
-            row |= {"Change": interval(group.change), "Verdict": group.change.verdict}
-            row["Regret"] = averaged([run.summary.regret for run in group.runs], 3)
-        missing = Counter(run.status for run in group.members if run.status != "complete")
-        remarks = [marks(group), *(f"{count} {status}" for status, count in missing.items())]
-        rows.append(row | {"Note": ", ".join(filter(None, remarks))})
-    caption = f"{SPREAD} " * any(len(group.runs) > 1 for group in study.groups)
-    caption += "The change is paired, with its 95% interval."
-    if study.groups[1:] and any(len(group.runs) == 1 for group in study.groups):
+    caption = "The change is paired, with its 95% interval."
+    seeds = {len(group.runs) for group in study.groups}
+    if 1 in seeds and study.groups[1:]:
         caption += " With one seed, it does not allow for the luck of training."
-    if any(len(group.runs) == 2 for group in study.groups):
+    if 2 in seeds:
         caption += " Two seeds say little about a third, so their interval is wide."
-    if any(row["Regret"] for row in rows):
+    if any(run.summary.regret is not None for run in study.runs):
         caption += " Regret is the mean of 1 - rating over the stream, before any noise."
-    return Table("results", "Results", caption, rows)
+    yield Table("results", "Results", caption, [_result(study, group, rivals) for group in study.groups])
 
-
-def _head_to_head(study: Study) -> Table:
-    # An option that each learner has only one value of is part of that learner.
-    own = [key for key in study.keys if key.startswith(LEARNER) and not _varies_for_a_learner(study, key)]
-    others = [key for key in study.keys if key not in own]
     rows = []
-    for baseline, *rivals in split(study.finished, others):
-        by_seed = {run.seed: run for run in baseline.runs}
-        for group in rivals:
-            runs = [run for run in group.runs if run.seed in by_seed]
-            if not runs or not (lead := lead_over(runs, [by_seed[run.seed] for run in runs])):
-                continue
-            regrets = [(run.summary.regret, by_seed[run.seed].summary.regret) for run in runs]
-            row = _settings(group, [*others, LEARNER]) | {"Against": shown(LEARNER, baseline.settings[LEARNER])}
-            row |= {"Seeds": number(len(runs)), "Final F1 difference": interval(lead), "Verdict": lead.verdict}
-            row["Regret difference"] = averaged([a - b for a, b in regrets if a is not None and b is not None], 3)
-            rows.append(row | {"Note": marks(group)})
-    caption = "Each learner minus the first, paired by seed and by question, with its 95% interval."
-    return Table("learners", "Learner against learner", caption, rows)
+    for pair in rivals.pairs:
+        keys = essential(study.groups, study.differing(pair.group, pair.rival))
+        row: Row = {"Against": described(pair.rival.settings, keys), "Seeds": _number(len(pair.runs))}
+        row |= _judged("Final F1 difference", pair.lead) | {"Regret difference": _interval(regret_lead(pair.runs), 3)}
+        rows.append(_row(study, pair.group, row))
+    caption = "Each row minus its rival, paired by seed and by question, with 95% intervals. Less regret is better."
+    yield Table("learners", "Against the baseline" if study.baseline else "Learner against learner", caption, rows)
 
-
-def _varies_for_a_learner(study: Study, key: str) -> bool:
-    return len(split(study.finished, [LEARNER, key])) > len(split(study.finished, [LEARNER]))
-
-
-def _unfinished(study: Study) -> Table:
     rows = [
-        _identity(study, group, run) | {"Status": run.status, "Error": clipped(run.summary.error or "", LONGEST_ERROR)}
+        _row(study, group, {"Questions": name, **_before_and_after(group, f"{name}/f1"), **_judged("Change", change)})
         for group in study.groups
-        for run in group.members
-        if run.status != "complete"
+        for name, change in group.change.parts.items()
     ]
-    return Table("unfinished", "Runs without a result", "They count in no table or figure.", rows)
+    yield Table("parts", "Kinds of question and further test sets", "A clear fall in any makes a verdict mixed.", rows)
 
-
-def _scores(study: Study) -> Table:
-    names = dict.fromkeys(name for group in study.finished for name in group.runs[0].scores("final") if name != "f1")
     rows = []
-    for group in study.finished:
-        row = _settings(group, study.keys)
-        for name in names:
-            row |= _before_and_after(group, name)
-        summaries = [run.summary for run in group.runs]
-        row["Questions"] = number(summaries[0].final.questions if summaries[0].final else None)
-        row["Interactions"] = number(max(summary.interactions for summary in summaries))
-        row["Rated"] = number(round(sum(summary.rated for summary in summaries) / len(summaries)))
-        row["Questions a second"] = averaged([summary.questions_per_second for summary in summaries], 0)
-        rows.append(row | {"Note": marks(group)})
-    return Table("scores", "Other scores", SPREAD * any(len(group.runs) > 1 for group in study.groups), rows)
+    for group in study.groups:
+        for same in zip(*(run.summary.phases for run in group.runs), strict=False):
+            row = {"Phase": same[0].name, "Starts at": _number(same[0].start)}
+            rows.append(_row(study, group, row | {"Regret": _averaged([phase.regret for phase in same], 3)}))
+    yield Table("phases", "Regret in each phase", "The mean of 1 - rating within the phase.", rows)
+
+    rows, keys = [], list(dict.fromkeys([*study.keys, *swept(study.unfinished)]))
+    for run in study.unfinished:
+        error = "" if study.private else clipped(run.summary.error or "", LONGEST_ERROR)
+        rows.append(identity(run, keys) | {"Status": run.status, "Error": error})
+    yield Table("unfinished", "Runs without a result", "They count in no table or figure.", rows)
 
 
-def _rows_changed(study: Study) -> Table:
-    found = Counter(
-        (change, reason, count)
+def detail_tables(study: Study) -> Iterator[Table]:
+    rows = []
+    for run, marks in ((run, group.marks) for group in study.groups for run in group.runs if study.runs[1:]):
+        row = {"Change": _interval(run.summary.comparison), "Regret": _number(run.summary.regret, ".3f")}
+        rows.append(identity(run, study.keys) | _before_and_after(Group([run])) | row | {"Note": ", ".join(marks)})
+    yield Table("runs", "Each run", "One seed a row, with its own interval over questions.", rows)
+
+    yield Table("scores", "Other scores", "", [_row(study, group, _other_scores(group)) for group in study.groups])
+
+    changes = Counter(
+        (change, "" if study.private else reason, count)
         for run in study.runs
         for change, reasons in run.summary.counts.items()
         for reason, count in reasons.items()
     )
-    rows: list[Row] = [
-        {"Change": change, "Reason": reason, "Rows": number(count), "In runs": number(runs) if study.runs[1:] else ""}
-        for (change, reason, count), runs in sorted(found.items())
+    rows = [
+        {"Change": change, "Reason": reason, "Rows": _number(count), "In runs": _number(runs) if study.runs[1:] else ""}
+        for (change, reason, count), runs in sorted(changes.items())
     ]
-    return Table("data", "Rows repaired or skipped", "What reading the data changed or left out.", rows)
+    yield Table("data", "Rows repaired or skipped", "What reading the data changed or left out.", rows)
 
-
-def _other_settings(study: Study) -> Table:
-    keys = also_differing([group.settings for group in study.finished], study.keys)
-    rows = [_settings(group, [*study.keys, *keys]) for group in study.finished if keys]
+    every = [group.settings for group in study.groups]
+    keys = dict.fromkeys(key for settings in every for key in settings if key not in (*study.keys, FINGERPRINT))
+    varying = [key for key in keys if len({settings[key] for settings in every if key in settings}) > 1]
+    rows = [_settings(group.runs[0], [*study.keys, *varying]) for group in study.groups if varying]
     caption = "These differ too, but only along with the columns of the results, as derived defaults do."
-    return Table("settings", "Other settings that differ", caption, rows)
+    yield Table("settings", "Other settings that differ", caption, rows)
 
 
-def _each_run(study: Study) -> Table:
-    rows = []
-    for group in study.finished if study.runs[1:] else []:
-        for run in group.runs:
-            row = _identity(study, group, run)
-            row["F1 before"] = number(run.scores("initial").get("f1"), ".1f")
-            row["F1 after"] = number(run.scores("final").get("f1"), ".1f")
-            row |= {"Change": interval(run.summary.comparison), "Regret": number(run.summary.regret, ".3f")}
-            rows.append(row | {"Note": marks(group)})
-    return Table("runs", "Each run", "One seed a row, with its own interval over questions.", rows)
+def identity(run: Run, keys: Sequence[str]) -> Row:
+    return {"Run": run.name} | _settings(run, keys) | {"Seed": _number(run.seed, "d")}
 
 
-def _identity(study: Study, group: Group, run: Run) -> Row:
-    return {"Run": run.name} | _settings(group, study.keys) | {"Seed": number(run.seed, "d")}
+def _result(study: Study, group: Group, rivals: Rivals) -> Row:
+    row = {"Seeds": _number(len(group.runs))} | _before_and_after(group)
+    row |= {"Metric": "" if study.labelled == study.groups else group.change.metric} | _judged("Change", group.change)
+    if rivals.contests and group.change.verdict in ("better", "worse"):
+        row["Verdict"] = Entry(group.change.verdict, "than its start")
+    if group.change.verdict == "mixed":
+        row["Verdict"] = Entry("mixed", printable(f"({' and '.join(group.change.fallen)} fell)"))
+    row["Among learners"] = rivals.standings.get(group, "")
+    return _row(study, group, row | {"Regret": _averaged([run.summary.regret for run in group.runs], 3)})
 
 
-def _settings(group: Group, keys: Sequence[str]) -> Row:
+def _other_scores(group: Group) -> Row:
     row: Row = {}
-    for key, value in zip(keys, group.values(keys), strict=True):
-        text = shown(key, value)
-        row[heading(key)] = Number(text, {"": value}) if isinstance(value, int | float) else text
-    return row
+    summaries = [run.summary for run in group.runs]
+    for name in (name for name in group.runs[0].scores("final") if name != "f1"):
+        row |= _before_and_after(group, name, "EM" if name == "em" else heading(name).replace("/f1", " F1"))
+    row["Questions"] = _number(summaries[0].final.questions if summaries[0].final else None)
+    row["Recall"] = _averaged([each.retrieval.recall for each in summaries if each.retrieval])
+    counts = [{"interactions": each.interactions, "rated": each.rated} | each.effort for each in summaries]
+    for name in (name for name in counts[0] if name != "ratings"):  # That is `rated` again.
+        row[heading(name)] = _number(round(fmean(each[name] for each in counts if name in each)) or None)
+    return row | {"Questions a second": _averaged([summary.questions_per_second for summary in summaries], 0)}
 
 
-def _before_and_after(group: Group, score: str) -> Row:
-    name = score_name(score)
-    return {
-        f"{name} before": averaged(group.scores("initial", score)),
-        f"{name} after": averaged(group.scores("final", score)),
-    }
+def _row(study: Study, group: Group, entries: Row) -> Row:
+    """The note counts the seeds that are missing from a mean."""
+    missing = Counter(run.status for run in study.unfinished if run.point == group.runs[0].point)
+    note = ", ".join(group.marks + [f"{number} {status}" for status, number in missing.items()])
+    return _settings(group.runs[0], study.keys) | entries | {"Note": note}
+
+
+def _settings(run: Run, keys: Sequence[str]) -> Row:
+    """With its choices on linked axes, unless they only repeat a value."""
+    values = {key: run.settings.get(key) for key in keys}
+    values = {axis: label for axis, label in run.cell.labels.items() if label not in map(str, values.values())} | values
+    numbers = {key: {"": value} for key, value in values.items() if isinstance(value, int | float)}
+    return {heading(key): Entry(shown(key, value), "", numbers.get(key, {})) for key, value in values.items()}
+
+
+def _before_and_after(group: Group, score: str = "f1", title: str = "F1") -> Row:
+    before, after = (_averaged(group.scores(when, score)) for when in ("initial", "final"))
+    return {f"{title} before": before, f"{title} after": after}
+
+
+def _judged(title: str, change: Comparison | None) -> Row:
+    return {title: _interval(change), "Verdict": change.verdict if change else ""}
+
+
+def _number(value: float | None, form: str = ",") -> Entry | str:
+    return "" if value is None else Entry(format(value, form), numbers={"": value})
+
+
+def _averaged(values: Sequence[float | None], digits: int = 1) -> Entry | str:
+    if not (known := [value for value in values if value is not None]):
+        return ""
+    mean, spread = fmean(known), stdev(known) if known[1:] else None
+    return Entry(f"{mean:,.{digits}f}", "" if spread is None else f"± {spread:,.{digits}f}", {"": mean, " sd": spread})
+
+
+def _interval(change: Comparison | None, digits: int = 1) -> Entry | str:
+    if change is None:
+        return ""
+    numbers = {"": change.difference, " low": change.low, " high": change.high}
+    return Entry(f"{change.difference:+.{digits}f}", f"[{change.low:+.{digits}f}, {change.high:+.{digits}f}]", numbers)

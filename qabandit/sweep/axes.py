@@ -1,11 +1,16 @@
 """One axis of a grid: reading it from a recipe, and pinning it from the command line."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
 from qabandit.core.errors import UserError
 from qabandit.recipe.draft import Draft
 from qabandit.recipe.schema import Recipe
+
+# Each cell is validated and kept in memory before any runs.
+MOST_CELLS = 10_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,8 @@ class Axis:
 def read_axis(name: str, values: Any, draft: Draft) -> Axis:
     """A list is the values of one key. A mapping names the choices of a linked axis."""
     place = draft.locate(("sweep", name))
-    if isinstance(values, list) and values and all(name.split(".")):
+    if isinstance(values, list | tuple | range) and values and all(name.split(".")):
+        check_size(len(values), place)
         origins = (draft.locate(("sweep", name, index)) or "" for index in range(len(values)))
         choices = [_plain_choice(name, value, origin) for value, origin in zip(values, origins, strict=True)]
         return Axis(name, _named_by_use(choices, values))
@@ -68,6 +74,12 @@ def read_axis(name: str, values: Any, draft: Draft) -> Axis:
     return Axis(name, choices, linked=True)
 
 
+def check_size(cells: int, place: str | None) -> None:
+    if cells > MOST_CELLS:
+        message = f"The grid has {cells:,} cells before any `exclude`, and the limit is {MOST_CELLS:,}."
+        raise UserError(f"{place or 'sweep'}: {message} Shorten an axis, or pin one with KEY=VALUE.")
+
+
 def matches(value: Any, pattern: Any) -> bool:
     """A bare name matches any block of that component, and a mapping any block that has its keys."""
     if isinstance(value, dict) or isinstance(pattern, dict):
@@ -78,14 +90,15 @@ def matches(value: Any, pattern: Any) -> bool:
 
 def _plain_choice(key: str, value: Any, origin: str) -> Choice:
     last = key.rpartition(".")[2]
-    return Choice(_label(value) if isinstance(value, str | dict) else f"{last}{_label(value)}", {key: value}, origin)
+    named = isinstance(value, str | dict | type | PurePath)
+    return Choice(_label(value) if named else f"{last}{_label(value)}", {key: value}, origin)
 
 
-def _named_by_use(choices: list[Choice], values: list[Any]) -> list[Choice]:
+def _named_by_use(choices: list[Choice], values: Sequence[Any]) -> list[Choice]:
     """A block's options stay out of its label where its component alone tells it apart."""
     names = [value.get("use") if isinstance(value, dict) else value for value in values]
     return [
-        replace(choice, label=_label(name)) if isinstance(name, str) and names.count(name) == 1 else choice
+        replace(choice, label=_label(name)) if isinstance(name, str | type) and names.count(name) == 1 else choice
         for choice, name in zip(choices, names, strict=True)
     ]
 
@@ -93,4 +106,4 @@ def _named_by_use(choices: list[Choice], values: list[Any]) -> list[Choice]:
 def _label(value: Any) -> str:
     if isinstance(value, dict | list):
         return "-".join(map(_label, value.values() if isinstance(value, dict) else value))
-    return str(value).rstrip("/").rpartition("/")[2]
+    return value.__name__ if isinstance(value, type) else str(value).rstrip("/").rpartition("/")[2]

@@ -1,4 +1,4 @@
-"""The validated points of a grid, each identified by a hash of what it would learn from and how."""
+"""A sweep's cells: the validated points of its grid, each known by a hash of its recipe."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ from typing import Any
 from qabandit.core.errors import UserError
 from qabandit.recipe.draft import Draft
 from qabandit.recipe.schema import INCIDENTAL_KEYS, Recipe
+from qabandit.registry.blocks import class_versions
 from qabandit.registry.discovery import file_hash
 from qabandit.sweep.grid import Grid
 
@@ -20,14 +21,17 @@ _LEARNED_FROM = Recipe.model_fields.keys() - set(INCIDENTAL_KEYS)
 
 @dataclass(frozen=True)
 class Cell:
+    """One run of a sweep."""
+
     label: str
     hash: str
     settings: dict[str, Any]
+    labels: dict[str, str]
     draft: Draft
     warm_start: str | None
     """Equal for cells that can share their warm start."""
-    data: str
-    """Equal for cells that read the same data."""
+    inputs: str
+    """Equal for cells that read the same data and the same model."""
 
 
 def cells_of(grid: Grid) -> list[Cell]:
@@ -47,8 +51,9 @@ def cells_of(grid: Grid) -> list[Cell]:
             continue
         label = re.sub(r"[^A-Za-z0-9_.-]+", "-", point.label)[:LONGEST_LABEL].strip("-.") or "cell"
         warm_start = _hash(recipe, _warm_start_keys(recipe)) if recipe.warm_start else None
-        data = _hash(recipe, {"dataset": True, "log": True, "warm_start": {"dataset", "file"}})
-        cell = Cell(label, recipe_hash(recipe), point.settings, point.draft, warm_start, data)
+        data = _hash(recipe, {"dataset": True, "log": True, "evaluation": {"also"}, "warm_start": {"dataset", "file"}})
+        inputs = digest([data, recipe.backbone.to_mapping().get("model")])
+        cell = Cell(label, recipe_hash(recipe), point.settings, point.labels, point.draft, warm_start, inputs)
         cells.setdefault(cell.hash, cell)
     if found:
         lines = [f"{mistake} (in {_some(labels, len(points))})" for mistake, labels in found.items()]
@@ -60,6 +65,10 @@ def cells_of(grid: Grid) -> list[Cell]:
 
 def recipe_hash(recipe: Recipe) -> str:
     return _hash(recipe, _LEARNED_FROM)
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:10]
 
 
 def warm_starts_first(cells: Sequence[Cell]) -> list[Cell]:
@@ -78,8 +87,14 @@ def _warm_start_keys(recipe: Recipe) -> set[str]:
 
 
 def _hash(recipe: Recipe, keys: Any) -> str:
-    content = [recipe.model_dump(mode="json", include=keys), [file_hash(path) for path in recipe.plugins]]
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:10]
+    settings = recipe.model_dump(mode="json", include=keys)
+    # Stored cells are found by their hash, so a recipe that means the same is spelled as in the first release.
+    if settings.get("log"):
+        settings["log"]["columns"]["log_prob"] = None
+    for dataset in (settings.get("dataset"), (settings.get("warm_start") or {}).get("dataset")):
+        if dataset and dataset.get("blank") == "unanswerable":
+            del dataset["blank"]
+    return digest([settings, [*map(file_hash, recipe.plugins), *class_versions(recipe).values()]])
 
 
 def _some(labels: Sequence[str], total: int) -> str:

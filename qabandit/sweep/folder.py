@@ -11,11 +11,11 @@ from filelock import FileLock
 from qabandit.core.errors import UserError
 from qabandit.runs.files import write_json
 from qabandit.runs.folder import SWEEP, RunFolder
+from qabandit.runs.manifest import ListedCell, Manifest
 from qabandit.runs.summary import Summary
 from qabandit.runs.writer import LOCK, locked
 from qabandit.sweep.cells import Cell
 
-FORMAT = 1
 CELLS = "cells"
 WARM_STARTS = "warm-starts"
 
@@ -48,9 +48,13 @@ class SweepFolder:
         # Hidden names are those of locks and of half-written files. The manifest is written before any cell.
         if any(entry.name[0] != "." for entry in self.path.iterdir()) and not (self.path / SWEEP).is_file():
             raise UserError(f"{self.path} is not empty and holds no sweep to continue. Choose another --out.")
-        listed = [{"folder": f"{CELLS}/{self.place(cell).name}", "settings": cell.settings} for cell in cells]
+        listed = [
+            ListedCell(folder=f"{CELLS}/{self.place(cell).name}", settings=cell.settings, labels=cell.labels)
+            for cell in cells
+        ]
+        manifest = Manifest(axes=list(axes), cells=listed).model_dump(mode="json", fallback=_as_text)
         with self.lock():
-            write_json(self.path / SWEEP, {"format": FORMAT, "axes": list(axes), "cells": listed})
+            write_json(self.path / SWEEP, manifest)
 
     def record_failure(self, cell: Cell, error: str) -> None:
         """For a cell that could not say so itself. Another process may be running it, or the disk may be full."""
@@ -63,3 +67,8 @@ class SweepFolder:
     @cached_property
     def _existing(self) -> dict[str, Path]:
         return {path.name.rpartition("-")[2]: path for path in (self.path / CELLS).glob("*-*") if path.is_dir()}
+
+
+def _as_text(value: object) -> str:
+    """For what a program may put in a grid, such as a class."""
+    return value.__name__ if isinstance(value, type) else str(value)

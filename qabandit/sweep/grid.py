@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
+from math import prod
 from typing import Any
 
 from qabandit.core.errors import UserError, suggest
 from qabandit.recipe.draft import Draft
 from qabandit.recipe.overrides import parse_override
-from qabandit.sweep.axes import Axis, read_axis
+from qabandit.sweep.axes import Axis, check_size, read_axis
 from qabandit.sweep.exclusions import EXCLUDE, excludes, read_exclusions, value_at
 
 Change = tuple[str, Any, str]
@@ -20,6 +21,8 @@ class Point:
     label: str
     settings: dict[str, Any]
     """The value of each swept key."""
+    labels: dict[str, str]
+    """The choice on each linked axis."""
     draft: Draft
 
 
@@ -47,6 +50,7 @@ class Grid:
         grid = cls(base, axes, read_exclusions(declared.get(EXCLUDE, []), axes, draft), [])
         for change in changes:
             grid = grid if _is_of_the_grid(change[0]) else grid._pinned(*change)
+        check_size(prod(len(axis.choices) for axis in grid.axes), draft.locate(("sweep",)))
         return grid
 
     @property
@@ -65,7 +69,7 @@ class Grid:
             if not any(excludes(entry, draft.mapping | labels) for entry in self.exclusions):
                 settings = {key: value_at(draft.mapping, key) for key in self.keys}
                 settings |= {key: value for key, value, _ in swept}
-                yield Point("_".join(choice.label for choice in choices if choice.label), settings, draft)
+                yield Point("_".join(choice.label for choice in choices if choice.label), settings, labels, draft)
 
     def _pinned(self, key: str, value: Any, origin: str) -> Grid:
         named = next((axis for axis in self.axes if axis.linked and axis.name == key), None)

@@ -15,6 +15,7 @@ from types import ModuleType
 import cloudpickle
 
 from qabandit.core.launcher import Launcher, Task
+from qabandit.core.memory import keep_freed_memory
 from qabandit.sweep import LocalOptions
 
 POLL_SECONDS = 0.2
@@ -125,6 +126,7 @@ def _main_module_hidden() -> Iterator[None]:
 def _serve(connection: Connection, lifeline: Connection, slot: int, slots: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches every worker, and none should print a traceback.
     Thread(target=_stop_when_closed, args=(lifeline,), daemon=True).start()
+    keep_freed_memory()
     take_share(slot, slots)
     with suppress(EOFError, ConnectionError):
         while True:

@@ -1,11 +1,15 @@
-"""Run folders with made-up results, in the layout that the engine writes."""
+"""Run folders with made-up results, in the layout that the engine writes, and what a report says of them."""
 
+import csv
 import json
 from itertools import product
 from random import Random
 
 from qabandit.core.statistics import paired_interval
 from qabandit.recipe.draft import to_yaml
+from qabandit.report.finding import cautions, finding
+from qabandit.report.rivals import Rivals
+from qabandit.report.tables import detail_tables, main_tables
 
 PASSAGE = "The lighthouse at {n} was built by Ada Quill in 1871, and later painted red by the harbour board."
 RIGHT, WRONG = "Ada Quill", "the harbour board"
@@ -61,10 +65,11 @@ def make_run(folder, settings=None, before=0.4, after=0.6, questions=60, passage
     difference, low, high = paired_interval(changes, [row["context"] for row in rows])
 
     total, gain = recipe["interactions"], f1["final"] - f1["initial"]
-    write_lines(
-        folder / "metrics.jsonl",
-        ({"interactions": total * n // 4, "f1": f1["initial"] + gain * (n / 4) ** 0.5} for n in range(5)),
-    )
+    points = [{"interactions": total * n // 4, "f1": f1["initial"] + gain * (n / 4) ** 0.5} for n in range(5)]
+    home = summary.pop("home", None)
+    for n, point in enumerate(points if home else []):
+        point["home/f1"] = home[0] + (home[1] - home[0]) * n / 4
+    write_lines(folder / "metrics.jsonl", points)
     rng, regret, steps = Random(folder.name), 0, []
     for position in range(16, total + 1, 16):
         wrong = sum(rng.random() > before + (after - before) * position / total for _ in range(16))
@@ -74,6 +79,9 @@ def make_run(folder, settings=None, before=0.4, after=0.6, questions=60, passage
     stored = {"format": 1, "status": "complete", "interactions": total, "rated": total, "regret": regret / total}
     stored |= {when: {"f1": score, "em": score, "questions": questions} for when, score in f1.items()}
     stored["comparison"] = {"metric": "F1", "difference": difference, "low": low, "high": high}
+    stored["comparison"]["parts"] = summary.pop("parts", {})
+    for when, score in zip(f1, home or (), strict=False):
+        stored[when]["also"] = {"home": {"f1": score, "em": score, "questions": questions}}
     (folder / "summary.json").write_text(json.dumps(stored | summary))
     return folder
 
@@ -89,3 +97,33 @@ def make_sweep(folder, axes, outcome=lambda settings: {}):
             make_run(folder / cells[-1]["folder"], settings | arguments.pop("derived", {}), **arguments)
     (folder / "sweep.json").write_text(json.dumps({"format": 1, "axes": list(axes), "cells": cells}))
     return folder
+
+
+def table(study, name):
+    (found,) = [each for each in (*main_tables(study, Rivals(study)), *detail_tables(study)) if each.name == name]
+    return found.frame.map(str).to_dict("records")
+
+
+def finding_of(study):
+    return list(finding(study, Rivals(study)))
+
+
+def cautions_of(study):
+    return list(cautions(study, Rivals(study)))
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def drifting(fall):
+    """The arguments of `make_run` for two phases and the further test set `home`, whose F1 falls by so much."""
+    home = {"metric": "F1", "difference": -fall, "low": -fall - 2, "high": -fall + 2}
+    phases = [{"name": "squad", "start": 0, "regret": 0.25}, {"name": "nq", "start": 800, "regret": 0.5}]
+    return {
+        "home": (70.0, 70.0 - fall),
+        "parts": {"home": home},
+        "phases": [phase | {"interactions": 800} for phase in phases],
+        "effort": {"asked": 400, "answers_read": 1200, "ratings": 400, "picks": 90, "corrections": 0},
+    }

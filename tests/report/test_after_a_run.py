@@ -17,7 +17,7 @@ def test_a_run_writes_its_report_and_a_resume_mends_it(tmp_path):
     page.unlink()
     run(tmp_path)
     assert page.read_text("utf-8") == written
-    page.write_text("From before the run ended.")
+    page.write_text(written.replace("synthetic", "from before the run ended"))
     os.utime(page, (0, 0))
     run(tmp_path)
     assert page.read_text("utf-8") == written

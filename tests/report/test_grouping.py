@@ -1,21 +1,14 @@
 import json
 
 import pytest
-from report.made_runs import make_run, make_sweep
+from report.made_runs import cautions_of, finding_of, make_run, make_sweep, table
 
 from qabandit.core.errors import UserError
-from qabandit.report.finding import cautions, finding
-from qabandit.report.study import load_study
-from qabandit.report.tables import detail_tables, main_tables
+from qabandit.report.study import Study
 
 
 def study_of(tmp_path, *settings):
-    return load_study([make_run(tmp_path / f"run-{n}", each) for n, each in enumerate(settings)])
-
-
-def table(study, name):
-    (found,) = [each for each in main_tables(study) + detail_tables(study) if each.name == name]
-    return [dict(zip(found.headings, map(str, row), strict=True)) for row in found.rows]
+    return Study([make_run(tmp_path / f"run-{n}", each) for n, each in enumerate(settings)])
 
 
 def test_seeds_share_a_group_though_their_fitted_values_differ(tmp_path):
@@ -55,7 +48,14 @@ def test_a_setting_of_one_variant_is_a_column_though_another_column_tells_it_apa
     for cell in cells:
         make_run(tmp_path / cell["folder"], {"reward": {"use": "noisy-user"}} | cell["settings"])
     (tmp_path / "sweep.json").write_text(json.dumps({"format": 1, "axes": ["users"], "cells": cells}))
-    assert load_study([tmp_path]).keys == ["reward.flip", "reward.silence"]
+    assert Study([tmp_path]).keys == ["reward.flip", "reward.silence"]
+
+
+def test_one_sweep_is_grouped_by_its_axes_alone(tmp_path):
+    """As when its later seeds ran under a release that fills in more."""
+    later = {"derived": {"backbone.window": 384}, "fingerprints": {"model": "abcd"}}
+    study = Study([make_sweep(tmp_path, {"seed": [0, 1]}, lambda cell: later if cell["seed"] else {})])
+    assert [len(group.runs) for group in study.groups] == [2]
 
 
 def test_domains_get_the_shortest_names_that_differ(tmp_path):
@@ -68,14 +68,14 @@ def test_domains_get_the_shortest_names_that_differ(tmp_path):
 def test_data_is_known_by_its_fingerprint(tmp_path):
     for seed, (path, content) in enumerate([("data/nq", "aaaa"), ("../data/nq", "aaaa"), ("data/nq", "bbbb")]):
         make_run(tmp_path / str(seed), {"seed": seed, "dataset.path": path}, fingerprints={"evaluation": content})
-    assert [len(group.runs) for group in load_study([tmp_path]).groups] == [2, 1]
+    assert [len(group.runs) for group in Study([tmp_path]).groups] == [2, 1]
 
 
 def test_a_repeated_run_is_not_a_second_seed(tmp_path):
     study = study_of(tmp_path, {}, {})
     assert table(study, "results")[0]["Seeds"] == "1"
-    assert "Counted once: 1 run" in cautions(study)[0]
-    assert len(load_study([tmp_path, tmp_path / "run-0"]).runs) == 2
+    assert "Counted once: 1 run" in cautions_of(study)[0]
+    assert len(Study([tmp_path, tmp_path / "run-0"]).runs) == 2
 
 
 def test_unfinished_cells_show_in_their_groups(tmp_path):
@@ -84,11 +84,9 @@ def test_unfinished_cells_show_in_their_groups(tmp_path):
     for cell, content in {1: json.dumps({"format": 1, "status": "failed", "error": "NaN"}), 2: "{"}.items():
         (sweep / f"cells/cell-{cell}").mkdir()
         (sweep / f"cells/cell-{cell}/summary.json").write_text(content)
-    study = load_study([sweep])
-    assert [(row["Learner"], row["Seeds"], row["Note"]) for row in table(study, "results")] == [
-        ("online", "1", "1 failed, 1 damaged"),
-        ("offline-ips", "0", "3 pending"),
-    ]
+    study = Study([sweep])
+    assert [(row["Seeds"], row["Note"]) for row in table(study, "results")] == [("1", "1 failed, 1 damaged")]
+    assert [row["Learner"] for row in table(study, "unfinished")] == ["online"] * 2 + ["offline-ips"] * 3
     assert table(study, "unfinished")[0] == {
         "Run": "cell-1",
         "Learner": "online",
@@ -96,28 +94,28 @@ def test_unfinished_cells_show_in_their_groups(tmp_path):
         "Status": "failed",
         "Error": "NaN",
     }
-    assert "5 of 6 runs" in cautions(study)[0]
+    assert "5 of 6 runs" in cautions_of(study)[0]
 
 
 def test_the_ceiling_is_marked_and_left_out_of_the_finding(tmp_path):
     gains = {"supervised": 0.9, "online": 0.6}
-    study = load_study([make_sweep(tmp_path, {"learner": list(gains)}, lambda cell: {"after": gains[cell["learner"]]})])
+    study = Study([make_sweep(tmp_path, {"learner": list(gains)}, lambda cell: {"after": gains[cell["learner"]]})])
     assert [row["Learner"] for row in table(study, "results")] == ["online", "supervised (ceiling)"]
-    assert "F1 changed by +20.0" in finding(study).headline
+    assert "F1 changed by +20.0" in finding_of(study)[0]
 
 
 @pytest.mark.parametrize(
     ("finals", "outcome"),
     [
         ([0.6, 0.7], "F1 got better in both settings"),
-        ([0.4, 0.4], "we cannot tell whether F1 changed in any of 2 settings"),
-        ([0.6, 0.7, 0.4, 0.0], "F1 got better in 2 of 4 settings and worse in 1; in 1 we cannot tell"),
+        ([0.4, 0.4], "F1 showed no clear change in both settings"),
+        ([0.6, 0.7, 0.4, 0.0], "F1 got better in 2 of 4 settings, got worse in 1, and showed no clear change in 1"),
     ],
 )
 def test_the_finding_tallies_the_verdicts(tmp_path, finals, outcome):
-    axes = {"learner.batch_size": range(len(finals))}
-    sweep = make_sweep(tmp_path, axes, lambda cell: {"after": finals[cell["learner.batch_size"]]})
-    assert finding(load_study([sweep])).headline == f"With feedback, {outcome}."
+    axes = {"warm_start.examples": range(len(finals))}
+    sweep = make_sweep(tmp_path, axes, lambda cell: {"after": finals[cell["warm_start.examples"]]})
+    assert finding_of(Study([sweep]))[0] == f"With feedback, {outcome}."
 
 
 def test_learners_with_their_own_rates_are_compared(tmp_path):
@@ -127,7 +125,7 @@ def test_learners_with_their_own_rates_are_compared(tmp_path):
         {"learner": learners, "seed": [0, 1]},
         lambda cell: {"after": 0.5 if cell["learner"]["use"] == "online" else 0.8},
     )
-    (row,) = table(load_study([sweep]), "learners")
+    (row,) = table(Study([sweep]), "learners")
     assert (row["Learner"], row["Against"], row["Verdict"]) == ("offline-ips", "online", "better")
     assert row["Final F1 difference"].startswith("+30.0 [")
 
@@ -144,4 +142,4 @@ def test_learners_with_their_own_rates_are_compared(tmp_path):
 def test_a_folder_without_runs_is_a_mistake(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(UserError, match=message):
-        load_study([tmp_path])
+        Study([tmp_path])

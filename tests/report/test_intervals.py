@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from report.made_runs import make_run
 
-from qabandit.report.intervals import with_seed_variation
-from qabandit.report.study import load_study
+from qabandit.report.intervals import widened
+from qabandit.report.study import Study
 
 
 def change(folder, finals):
     for seed, after in enumerate(finals):
         make_run(folder / str(seed), {"seed": seed}, before=0.4, after=after, questions=200)
-    (group,) = load_study([folder]).groups
+    (group,) = Study([folder]).groups
     return group.change, [run.summary.comparison for run in group.runs]
 
 
@@ -26,7 +26,7 @@ def test_seeds_that_disagree_leave_the_verdict_open(tmp_path):
 
 
 def test_with_no_margin_over_questions_it_is_students_interval():
-    found = with_seed_variation("F1", [1, 2, 3], 2, 2)
+    found = widened("F1", [1, 2, 3], 2, 2)
     assert (found.low, found.high) == pytest.approx((2 - 4.3027 / 3**0.5, 2 + 4.3027 / 3**0.5), abs=1e-3)
 
 
@@ -36,8 +36,6 @@ def test_the_interval_holds_the_true_change(seed_spread):
     for _ in range(trials):
         changes = rng.normal(0, seed_spread, (3, 1)) + rng.normal(0, 20, 200) + rng.normal(0, 20, (3, 200))
         margin = 1.96 * changes.mean(axis=0).std(ddof=1) / 200**0.5
-        found = with_seed_variation(
-            "F1", changes.mean(axis=1).tolist(), changes.mean() - margin, changes.mean() + margin
-        )
+        found = widened("F1", changes.mean(axis=1).tolist(), changes.mean() - margin, changes.mean() + margin)
         held += found.low <= 0 <= found.high
     assert held / trials >= 0.945

@@ -1,4 +1,3 @@
-import csv
 import json
 import re
 import subprocess
@@ -8,12 +7,12 @@ from xml.etree import ElementTree
 
 import pytest
 from bs4 import BeautifulSoup
-from report.made_runs import PASSAGE, RIGHT, WRONG, make_run, make_sweep, write_lines
+from report.made_runs import PASSAGE, RIGHT, WRONG, cautions_of, drifting, make_run, make_sweep, rows_of, write_lines
 
 from qabandit.core.errors import UserError
-from qabandit.report import print_tables, write_report
+from qabandit.report import write_report
 from qabandit.report.figures import charts
-from qabandit.report.study import load_study
+from qabandit.report.study import Study
 
 AWKWARD = "=1+1 <script>x<\\script> $\\bad{$ 5% a_b|c [d](e) \x1b[2J"
 
@@ -28,11 +27,6 @@ def figure_texts(page):
     return {name: " ".join(ElementTree.fromstring(svg).itertext()) for name, svg in images.items()}
 
 
-def rows_of(path):
-    with path.open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
 def test_a_run_leads_with_its_finding_and_needs_no_other_file(tmp_path):
     counts = {"skipped": {"stream: no answer found": 7}}
     page = page_of(make_run(tmp_path / "run", notes=["The stream was short."], counts=counts))
@@ -44,7 +38,7 @@ def test_a_run_leads_with_its_finding_and_needs_no_other_file(tmp_path):
     assert not page(["script", "link"]) and all(tag["src"].startswith("data:") for tag in page(src=True))
 
 
-def test_users_text_stays_text_everywhere(tmp_path, capsys):
+def test_users_text_stays_text_everywhere(tmp_path):
     for number, name in enumerate([AWKWARD, "_plain \udc80"]):
         make_run(tmp_path / str(number), {"learner": name}, passage=f"{AWKWARD} {PASSAGE}")
     page, files = page_of(tmp_path, exports=True), tmp_path / "report-files"
@@ -55,8 +49,8 @@ def test_users_text_stays_text_everywhere(tmp_path, capsys):
     assert rows_of(files / "examples.csv")[0]["Passage"].startswith("'=1+1")
     assert r"\<script\>x\<\\script\> \$\\bad{\$ 5% a\_b\|c \[d\](e)" in (files / "examples.md").read_text("utf-8")
     assert r"\$\textbackslash{}bad\{\$ 5\% a\_b\textbar{}c" in (files / "examples.tex").read_text("utf-8")
-    print_tables([tmp_path])
-    assert visible in capsys.readouterr().out
+    assert rows_of(files / "regret.csv")[0]["Learner"] == f"'{visible}"
+    assert visible in write_report([tmp_path], tmp_path / "report.html")
 
 
 def test_exports_hold_exact_numbers_and_both_kinds_of_figure(tmp_path):
@@ -65,6 +59,9 @@ def test_exports_hold_exact_numbers_and_both_kinds_of_figure(tmp_path):
     (row,) = rows_of(files / "results.csv")
     assert [float(row[key]) for key in ("F1 after", "F1 after sd", "Change")] == pytest.approx([15, 50**0.5, -25])
     assert r"15.0 $\pm$ 7.1 & $-$25.0" in (files / "results.tex").read_text()
+    assert r"\label{tab:results}" in (files / "results.tex").read_text()
+    points = [(row["Seed"], row["interactions"], row["f1"]) for row in rows_of(files / "learning-curves.csv")]
+    assert (len(points), points[0], points[-1]) == (10, ("0", "0", "40.0"), ("1", "1600", "20.0"))
     assert (files / "learning-curves.pdf").read_bytes().startswith(b"%PDF")
     assert "synthetic" in page.h1.text and row["Note"] == "synthetic"
     assert all("Synthetic data" in svg.read_text("utf-8") for svg in files.glob("*.svg"))
@@ -93,12 +90,47 @@ def test_a_held_out_log_has_bounds_and_no_regret(tmp_path):
         summary = {"initial": scores, "final": scores, "comparison": comparison, "regret": None}
         run = make_run(tmp_path / str(seed), {"seed": seed, "dataset": None, "log.paths": ["logs/a.csv"]}, **summary)
         (run / "answers.jsonl").unlink()
-        write_lines(run / "steps.jsonl", [{"interactions": 16, "rating": 0.5}])
-        write_lines(run / "metrics.jsonl", [{"interactions": n, **scores} for n in (0, 16)])
+        write_lines(run / "steps.jsonl", [{"interactions": 1600, "rating": 0.5}])
+        write_lines(run / "metrics.jsonl", [{"interactions": n, **scores} for n in (0, 1600)])
     page = page_of(tmp_path)
     assert "Rating changed by +0.0 (95% interval -4.0 to +9.0): cannot tell" in page.h1.text
     assert "Rating at most after" in page.text and "F1" not in page.text and "Regret" not in page.text
     assert list(figure_texts(page)) == ["figure-rating-bounds"] and "exact-match" not in page.text
+
+
+def test_a_model_that_forgets_is_mixed_and_its_phases_are_marked(tmp_path):
+    sweep = make_sweep(tmp_path, {"seed": [0, 1]}, lambda _: drifting(fall=9))
+    page, files = page_of(sweep, exports=True), sweep / "report-files"
+    assert "mixed, with a clear fall in home (-9.0)" in page.h1.text and page.h1["class"] == ["mixed"]
+    (home,) = rows_of(files / "parts.csv")
+    assert [home[key] for key in ("Questions", "F1 before", "F1 after", "Verdict")] == ["home", "70.0", "61.0", "worse"]
+    assert [(row["Phase"], row["Regret"]) for row in rows_of(files / "phases.csv")] == [
+        ("squad", "0.25"),
+        ("nq", "0.5"),
+    ]
+    assert rows_of(files / "learning-curves-home.csv")[-1]["home/f1"] == "61.0"
+    assert [rows_of(files / "scores.csv")[0][key] for key in ("Asked", "Answers read", "Picks")] == [
+        "400",
+        "1200",
+        "90",
+    ]
+    for chart in charts(Study([sweep])):
+        assert [(text.xy[0], text.get_text()) for text in chart.figure.axes[0].texts] == [(0, "squad"), (800, "nq")]
+
+
+@pytest.mark.parametrize("name", ["steps.jsonl", "metrics.jsonl", "answers.jsonl"])
+@pytest.mark.parametrize(
+    "harm", [lambda lines: lines[:-2], lambda lines: [lines[0], "{oops", *lines[2:]], lambda lines: ["[1]", *lines]]
+)
+def test_a_damaged_file_is_named_and_changes_no_score(tmp_path, name, harm):
+    sweep = make_sweep(tmp_path, {"seed": [0, 1]})
+    (whole,) = Study([sweep]).groups
+    path = sweep / "cells/cell-0" / name
+    path.write_text("".join(f"{line}\n" for line in harm(path.read_text().splitlines())))
+    study = Study([sweep])
+    assert f"{name} of cell-0" in cautions_of(study)[0]
+    assert study.groups[0].change.model_dump() == pytest.approx(whole.change.model_dump())
+    assert [len(chart.curves) for chart in charts(study) if chart.name == "regret"] == [2 - (name == "steps.jsonl")]
 
 
 def test_a_sweep_with_no_result_lists_its_cells(tmp_path):
@@ -110,8 +142,8 @@ def test_a_sweep_with_no_result_lists_its_cells(tmp_path):
 def test_the_noise_plot_and_its_bands_show_means_over_seeds(tmp_path):
     axes = {"reward.flip": [0.2, 0.0], "seed": [0, 1]}
     sweep = make_sweep(tmp_path, axes, lambda cell: {"after": 0.7 - cell["reward.flip"] + cell["seed"] / 10})
-    found = {chart.name: chart.figure.axes[0] for chart in charts(load_study([sweep]))}
-    assert found["noise"].containers[0].lines[0].get_xydata().tolist() == [[0, 75], [0.2, 55]]
+    found = {chart.name: chart.figure.axes[0] for chart in charts(Study([sweep]))}
+    assert found["noise"].lines[1].get_xydata().tolist() == [[0, 75], [0.2, 55]]
     band = found["learning-curves"].collections[0].get_paths()[0].vertices
     assert band[:, 1].max() == pytest.approx(75 + 50**0.5)
 
@@ -120,7 +152,7 @@ def test_the_heat_map_puts_sources_in_rows(tmp_path):
     for source, target, after in [("squad", "nq", 0.7), ("nq", "squad", 0.5)]:
         settings = {"warm_start.dataset.path": source, "dataset.path": target, "warm_start.examples": len(source)}
         make_run(tmp_path / source, settings, after=after)
-    axes = charts(load_study([tmp_path]))[0].figure.axes[0]
+    axes = charts(Study([tmp_path]))[0].figure.axes[0]
     assert [label.get_text() for label in axes.get_yticklabels() + axes.get_xticklabels()] == ["nq", "squad"] * 2
     assert axes.collections[0].get_array().round().tolist() == [[None, 10], [30, None]]
 
@@ -128,7 +160,7 @@ def test_the_heat_map_puts_sources_in_rows(tmp_path):
 def test_few_shot_sets_are_points_of_one_sensitivity_plot(tmp_path):
     starts = {"a.jsonl": 0.2, "b.jsonl": 0.4}
     sweep = make_sweep(tmp_path, {"warm_start.file": list(starts)}, lambda c: {"before": starts[c["warm_start.file"]]})
-    (axes,) = next(chart for chart in charts(load_study([sweep])) if chart.name == "sensitivity").figure.axes
+    (axes,) = next(chart for chart in charts(Study([sweep])) if chart.name == "sensitivity").figure.axes
     assert [line.get_xydata().tolist() for line in axes.lines[:2]] == [[[20, 60]], [[40, 60]]]
 
 

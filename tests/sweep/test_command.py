@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -66,6 +68,7 @@ def qabandit_trackers():
 def qabandit_launchers():
     return [Component("here", "", Options, Here)]
 """
+HUGE = ["seed", "interactions", "learner.batch_size", "warm_start.epochs"]
 LABELS = ["seed0_online", "seed0_offline-ips", "seed1_online", "seed1_offline-ips"]
 
 
@@ -88,7 +91,7 @@ def sweep(monkeypatch, capsys):
         with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
             patch.setattr(sys, "argv", ["qabandit", "sweep", "grid.yaml", *arguments])
             if not report:  # Drawing its figures takes longer than the cells do.
-                patch.setattr("qabandit.report.write_report", lambda _, out, *__, **___: out.touch())
+                patch.setattr("qabandit.sweep.running.write_report", lambda _, out, *__, **___: out.touch())
             main()
         return ended.value.code, *capsys.readouterr()
 
@@ -134,7 +137,7 @@ def test_a_sweep_runs_each_cell_once_and_each_warm_start_once(sweep, work):
 def test_cells_share_their_initial_scores_only_if_they_ask_the_same_questions(sweep, work):
     sweep("seed=0", "sweep.evaluation.questions=[2,3]", "--launcher", "here")
     assert [cell.summary().initial["questions"] for cell in listed(work)] == [2, 3, 2, 3]
-    assert [len(list(work.glob(f"sweeps/grid/warm-starts/*/*.{kind}"))) for kind in ("pt", "scores")] == [1, 2]
+    assert [len(list(work.glob(f"sweeps/grid/warm-starts/*/*.{kind}"))) for kind in ("pt", "answers")] == [1, 2]
 
 
 def test_a_failed_cell_stops_no_other_and_continues_next_time(sweep, work):
@@ -153,8 +156,8 @@ def test_a_failed_cell_stops_no_other_and_continues_next_time(sweep, work):
 
 def test_a_cell_that_fails_before_it_has_a_folder_shows_as_failed(sweep, work):
     arguments = ["seed=0", "learner=online", "sweep.warm_start.examples=[999,8]", "--launcher", "here"]
-    status, printed, _ = sweep(*arguments)
-    assert status == 1 and statuses(work) == ["failed", "complete"] and "failed" in printed
+    status, _, said = sweep(*arguments)
+    assert status == 1 and statuses(work) == ["failed", "complete"] and "failed: The warm start needs" in said
     assert "needs 999 examples" in listed(work)[0].summary().error
 
 
@@ -182,6 +185,25 @@ def test_a_finished_cell_whose_data_has_changed_is_not_reused(sweep, work):
     assert status == 2 and "The data of the stream has changed" in said and len(starts(work)) == 1
 
 
+def test_a_finished_cell_whose_model_was_replaced_is_not_reused(sweep, work):
+    arguments = ["seed=0", "learner=online", "--launcher", "here"]
+    sweep(*arguments, "sweep.interactions=[8,16]")
+    for name, cell in zip("ab", listed(work), strict=True):
+        shutil.copytree(cell.path / "model", work / name)
+    arguments += ["sweep.backbone.model=[a,b]"]
+    assert sweep(*arguments)[0] == 0
+    shutil.copytree(work / "a", work / "b", dirs_exist_ok=True)
+    status, printed, said = sweep(*arguments)
+    assert status == 2 and not printed and re.search("The model has changed since .*online_b-", said)
+
+
+def test_a_page_that_is_in_the_way_stays_and_the_sweep_is_still_complete(sweep, work):
+    sweep("--index", "0", "--launcher", "here")
+    (page := work / "sweeps/grid/report.html").write_text("mine")
+    status, _, said = sweep("seed=0", "learner=online", report=True)
+    assert status == 0 and "No report was written" in said and page.read_text() == "mine"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -190,6 +212,7 @@ def test_a_finished_cell_whose_data_has_changed_is_not_reused(sweep, work):
         (["launcher.gpus=1"], "Unknown key"),
         (["sweep=null"], "has no grid"),
         (["sweep.seed=[0,-1]"], "in sweep.seed=[0,-1]: seed:"),
+        ([f"sweep.{key}={list(range(1, 101))}" for key in HUGE], "The grid has 200,000,000 cells"),
         (["--out", "data"], "holds no sweep"),
         (["--out", "grid.yaml"], "grid.yaml"),
     ],
