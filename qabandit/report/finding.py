@@ -42,6 +42,8 @@ def cautions(study: Study, rivals: Rivals) -> Iterator[str]:
         yield f"F1 is not compared in {counted(unpaired, 'pair')}, for want of the same seeds and questions."
     if any(group.synthetic for group in study.groups):
         yield "Synthetic data was generated. Results on it say nothing about real questions."
+    if len({(run.summary.format, run.summary.versions.get("qabandit")) for g in study.groups for run in g.runs}) > 1:
+        yield "These runs come from different releases of qabandit, whose learners and defaults may differ."
     if repeats := len(study.runs) - unfinished.total() - sum(len(group.runs) for group in study.groups):
         yield f"Counted once: {counted(repeats, 'run')} with the same settings and seed as another."
     if study.private and any(run.summary.notes or run.summary.error for run in study.runs):

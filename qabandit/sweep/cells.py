@@ -1,7 +1,5 @@
 """A sweep's cells: the validated points of its grid, each known by a hash of its recipe."""
 
-import hashlib
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -10,13 +8,10 @@ from typing import Any
 
 from qabandit.core.errors import UserError
 from qabandit.recipe.draft import Draft
-from qabandit.recipe.schema import INCIDENTAL_KEYS, Recipe
-from qabandit.registry.blocks import class_versions
-from qabandit.registry.discovery import file_hash
 from qabandit.sweep.grid import Grid
+from qabandit.sweep.hashes import cell_hash, first_cell_hash, inputs_hash, warm_start_hash
 
 LONGEST_LABEL = 80
-_LEARNED_FROM = Recipe.model_fields.keys() - set(INCIDENTAL_KEYS)
 
 
 @dataclass(frozen=True)
@@ -24,14 +19,13 @@ class Cell:
     """One run of a sweep."""
 
     label: str
-    hash: str
     settings: dict[str, Any]
     labels: dict[str, str]
     draft: Draft
+    hash: str
+    first_hash: str
     warm_start: str | None
-    """Equal for cells that can share their warm start."""
     inputs: str
-    """Equal for cells that read the same data and the same model."""
 
 
 def cells_of(grid: Grid) -> list[Cell]:
@@ -50,10 +44,16 @@ def cells_of(grid: Grid) -> list[Cell]:
                 found.setdefault(mistake, []).append(point.label)
             continue
         label = re.sub(r"[^A-Za-z0-9_.-]+", "-", point.label)[:LONGEST_LABEL].strip("-.") or "cell"
-        warm_start = _hash(recipe, _warm_start_keys(recipe)) if recipe.warm_start else None
-        data = _hash(recipe, {"dataset": True, "log": True, "evaluation": {"also"}, "warm_start": {"dataset", "file"}})
-        inputs = digest([data, recipe.backbone.to_mapping().get("model")])
-        cell = Cell(label, recipe_hash(recipe), point.settings, point.labels, point.draft, warm_start, inputs)
+        cell = Cell(
+            label,
+            point.settings,
+            point.labels,
+            point.draft,
+            hash=cell_hash(recipe, point.settings),
+            first_hash=first_cell_hash(recipe),
+            warm_start=warm_start_hash(recipe),
+            inputs=inputs_hash(recipe),
+        )
         cells.setdefault(cell.hash, cell)
     if found:
         lines = [f"{mistake} (in {_some(labels, len(points))})" for mistake, labels in found.items()]
@@ -61,14 +61,6 @@ def cells_of(grid: Grid) -> list[Cell]:
     if not cells:
         raise UserError("`exclude` leaves no cell to run.")
     return list(cells.values())
-
-
-def recipe_hash(recipe: Recipe) -> str:
-    return _hash(recipe, _LEARNED_FROM)
-
-
-def digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:10]
 
 
 def warm_starts_first(cells: Sequence[Cell]) -> list[Cell]:
@@ -79,22 +71,6 @@ def warm_starts_first(cells: Sequence[Cell]) -> list[Cell]:
         turns[cell.hash] = seen[cell.warm_start] if cell.warm_start else 0.5
         seen[cell.warm_start] += 1
     return sorted(cells, key=lambda cell: turns[cell.hash])
-
-
-def _warm_start_keys(recipe: Recipe) -> set[str]:
-    has_own_data = recipe.warm_start and (recipe.warm_start.dataset or recipe.warm_start.file)
-    return {"seed", "backbone", "warm_start"} | (set() if has_own_data else {"dataset"})
-
-
-def _hash(recipe: Recipe, keys: Any) -> str:
-    settings = recipe.model_dump(mode="json", include=keys)
-    # Stored cells are found by their hash, so a recipe that means the same is spelled as in the first release.
-    if settings.get("log"):
-        settings["log"]["columns"]["log_prob"] = None
-    for dataset in (settings.get("dataset"), (settings.get("warm_start") or {}).get("dataset")):
-        if dataset and dataset.get("blank") == "unanswerable":
-            del dataset["blank"]
-    return digest([settings, [*map(file_hash, recipe.plugins), *class_versions(recipe).values()]])
 
 
 def _some(labels: Sequence[str], total: int) -> str:

@@ -30,7 +30,8 @@ class SweepFolder:
 
     def place(self, cell: Cell) -> Path:
         """The hash alone finds a cell again, so it survives a change to the grid that gives it another label."""
-        return self._existing.get(cell.hash, self.path / CELLS / f"{cell.label}-{cell.hash}")
+        found = self._existing.get(cell.hash) or self._existing.get(cell.first_hash)
+        return found or self.path / CELLS / f"{cell.label}-{cell.hash}"
 
     def warm_start(self, cell: Cell) -> Path | None:
         return self.path / WARM_STARTS / cell.warm_start if cell.warm_start else None

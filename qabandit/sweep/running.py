@@ -14,9 +14,10 @@ from qabandit.recipe.errors import validated_block
 from qabandit.recipe.overrides import apply_overrides
 from qabandit.report import write_report
 from qabandit.runs.folder import REPORT
-from qabandit.sweep.cells import Cell, cells_of, digest, warm_starts_first
+from qabandit.sweep.cells import Cell, cells_of, warm_starts_first
 from qabandit.sweep.folder import SweepFolder
 from qabandit.sweep.grid import Grid
+from qabandit.sweep.hashes import digest
 from qabandit.sweep.result import SweepResult
 from qabandit.sweep.task import CellTask
 from qabandit.workbench import RecipeLike, draft_of

@@ -10,7 +10,8 @@ from time import monotonic
 
 from qabandit.core.errors import RunStopped, UserError
 from qabandit.core.progress import Progress
-from qabandit.sweep.cells import Cell, recipe_hash
+from qabandit.sweep.cells import Cell
+from qabandit.sweep.hashes import cell_hash
 from qabandit.workbench import run_recipe
 
 SECONDS_BETWEEN_LINES = 60
@@ -32,7 +33,7 @@ class CellTask:
         try:
             with chdir(self.directory):
                 recipe = self.cell.draft.validate()
-                if recipe_hash(recipe) != self.cell.hash:
+                if cell_hash(recipe, self.cell.settings) != self.cell.hash:
                     raise UserError("A plugin or a default has changed since the sweep began. Run the sweep again.")
                 run_recipe(recipe, self.out, True, _Occasional(self.name), self.warm_starts)
         except (UserError, RunStopped, OSError) as error:

@@ -141,6 +141,15 @@ def test_the_hash_follows_what_is_learned_and_nothing_else(cells, tmp_path):
     assert hashed("plugins=[mine.py]") != before
 
 
+def test_a_sweep_goes_on_with_less_memory_unless_that_is_what_it_varies(cells):
+    usual, small = (
+        cells("  seed: [0]", "backbone=transformers", *more)
+        for more in ([], ["backbone.chunk_tokens=64", "backbone.device=cpu"])
+    )
+    assert usual[0].hash == small[0].hash
+    assert len(cells("  backbone.chunk_tokens: [64, 128]", "backbone=transformers")) == 2
+
+
 def test_two_spellings_of_one_recipe_are_one_cell(cells):
     assert len(cells("  reward: [exact-match, {use: exact-match}]")) == 1
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from qabandit.recipe.draft import Draft
-from qabandit.sweep.cells import recipe_hash
+from qabandit.sweep.hashes import first_cell_hash
 from qabandit.sweep.result import SweepResult
 
 
@@ -40,6 +40,7 @@ def test_it_is_continued_without_running_a_finished_cell_again(released, command
     monkeypatch.setattr("qabandit.report.page.charts", lambda _: [])
     printed = command("sweep", "grid.yaml", "sweep.seed=[0,1,2]", "report.write=false", "--out", released)
     assert "2 to run and 4 finished" in printed.err
+    assert "different releases" in printed.out
     assert [row["Seeds"] for row in results(released)] == ["3", "3"]
 
 
@@ -60,4 +61,4 @@ def test_it_is_continued_without_running_a_finished_cell_again(released, command
 def test_a_cell_keeps_its_hash(recipe, stored, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "log.jsonl").touch()
-    assert recipe_hash(Draft(recipe).validate()) == stored
+    assert first_cell_hash(Draft(recipe).validate()) == stored
