@@ -177,3 +177,12 @@ def test_the_command_needs_no_torch_and_no_plugin(tmp_path):
     done = subprocess.run([sys.executable, "-c", script, "report", run], capture_output=True, text=True, check=True)
     assert "F1 changed by +20.0" in done.stdout
     assert (run / "report.html").exists() and (run / "report-files/results.md").exists()
+
+
+def test_the_command_takes_a_baseline_or_a_log(command, tmp_path):
+    for name, after in {"a": 0.6, "b": 0.9}.items():
+        make_run(tmp_path / name, {"learner.clip": after}, after=after)
+    assert re.search(r"Against the baseline(.*\n){3}.*-30\.0", command("report", "a", "b", "--baseline", "b").out)
+    write_lines(tmp_path / "log.jsonl", [{"question": "Who?", "context": PASSAGE, "answer": RIGHT, "rating": 1}])
+    assert "log.html" in command("report", "log.jsonl").out and (tmp_path / "log.html").exists()
+    assert "or else only logs" in command("report", "a", "log.jsonl", status=2).err
