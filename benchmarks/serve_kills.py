@@ -79,6 +79,8 @@ class Round:
             while self.store.read().serving == "v0" and not self._is_ending_a_trial():
                 wait_until(lambda: self.stage() == "on trial")
                 time.sleep(0.001)
+        cut = self.store.read()
+        print(f"Killed with {cut.versions[-1].name} recorded as {self.stage()}, and {cut.loaded} as loaded.")
         with self.traffic():
             wait_until(lambda: self.store.read().loaded != "v0")
             roll_back(self.store, "v0")

@@ -1,7 +1,9 @@
 """The socket, uvicorn on it, and what the server prints."""
 
 import logging
+import signal
 import socket
+import sys
 
 import uvicorn
 from fastapi import FastAPI
@@ -29,4 +31,6 @@ def announce_improvements() -> None:
 
 
 def run_server(app: FastAPI, listener: socket.socket) -> None:
+    # Once it has stopped, uvicorn raises the signal again, which by default would end us with nothing closed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     uvicorn.Server(uvicorn.Config(app, log_level="warning", server_header=False, ws="none")).run([listener])

@@ -18,8 +18,9 @@ from qabandit.serve.weighing import trial_of
 
 UNNAMED = "unnamed"
 MOST_PERIODS = 30
-QUESTIONS_LISTED = 15
-_PERIOD_MINUTES = (1, 10, 60, 6 * 60, 24 * 60, 7 * 24 * 60, 30 * 24 * 60, 365 * 24 * 60)
+QUESTIONS_LISTED = 10
+_DAY = 24 * 60
+_PERIOD_MINUTES = {"minute": 1, "10 minutes": 10, "hour": 60, "6 hours": 360, "day": _DAY, "week": 7 * _DAY}
 
 
 class Tally(BaseModel):
@@ -81,7 +82,7 @@ class Status(BaseModel):
     ratings: int
     models: list[Tally]
     over_time: list[Period]
-    period_minutes: int
+    period: str
     most_wrong: list[WrongQuestion]
     trials: list[LoggedTrial]
     improving: Improving | None = None
@@ -89,13 +90,13 @@ class Status(BaseModel):
 
 
 def status_of(entries: Sequence[Entry], cap_users: bool = True) -> Status:
-    minutes, periods = _over_time(entries)
+    period, periods = _over_time(entries)
     return Status(
         answers=len(entries),
         ratings=sum(entry.rating is not None for entry in entries),
         models=[_tally(group) for group in _grouped(entries, lambda entry: entry.model).values()],
         over_time=periods,
-        period_minutes=minutes,
+        period=period,
         most_wrong=_most_wrong(entries),
         trials=_trials(entries, cap_users),
     )
@@ -120,15 +121,16 @@ def _tally(entries: Sequence[Entry]) -> Tally:
     )
 
 
-def _over_time(entries: Sequence[Entry]) -> tuple[int, list[Period]]:
+def _over_time(entries: Sequence[Entry]) -> tuple[str, list[Period]]:
     """By the shortest round period of which there are not too many. Entries with no time are left out."""
     minutes = {entry.time: minute for entry in entries if entry.time and (minute := _minute(entry.time)) is not None}
     span = max(minutes.values(), default=0) - min(minutes.values(), default=0)
-    length = next((length for length in _PERIOD_MINUTES if span < length * MOST_PERIODS), _PERIOD_MINUTES[-1])
+    name = next((name for name, length in _PERIOD_MINUTES.items() if span < length * MOST_PERIODS), "week")
+    length = _PERIOD_MINUTES[name]
     timed = (entry for entry in entries if entry.time in minutes)
     groups = _grouped(timed, lambda entry: (minutes[entry.time or ""] // length * length, entry.model or ""))
     epoch = datetime.fromtimestamp(0, UTC)
-    return length, [
+    return name, [
         Period(start=epoch + timedelta(minutes=start), **dict(_tally(group)))
         for (start, _), group in sorted(groups.items())
     ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,8 +27,7 @@ class Point(NamedTuple):
 
 
 def status_page(status: Status, title: str, questions: bool = True) -> str:
-    period = timedelta(minutes=status.period_minutes)
-    return render("status.html", status=status, title=title, questions=questions, lines=_lines(status), period=period)
+    return render("status.html", status=status, title=title, questions=questions, lines=_lines(status))
 
 
 def write_log_report(logs: Sequence[Path], out: Path | None, passages: bool) -> tuple[Path, str]:

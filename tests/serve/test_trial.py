@@ -17,7 +17,6 @@ def played(seed, incumbent, challenger, ratings, users=30, stop=True):
 
 
 def test_looking_after_every_rating_seldom_promotes_an_equal_model():
-    # A fixed 95% interval that is looked at this often promotes about one in five.
     assert sum(played(seed, 0.4, 0.4, 300).verdict == "better" for seed in range(100)) <= 5
 
 
