@@ -27,6 +27,13 @@ from qabandit.workbench import run_recipe
 
 EXAMPLES = resolve("dataset", "demo").build().load("train").examples
 EVERY = 60
+PLUGIN = """
+from qabandit.api import BackboneOptions, Component, hookimpl
+
+@hookimpl
+def qabandit_backbones():
+    return [Component("mine", "Another name.", BackboneOptions, "qabandit.backbones.lexical:LexicalBackbone")]
+"""
 
 
 def honest(reply, example):
@@ -325,3 +332,16 @@ def test_the_real_command_trains_in_a_process_that_dies_with_it_and_goes_on_afte
     start()
     wait_until(lambda: site.stages() == ["on trial"])
     wait_until(lambda: site.use() and site.status()["model"] == "v1")
+
+
+def test_a_transformer_that_answers_in_int8_gets_a_challenger(site, tiny_bert):
+    site.start("backbone.precision=int8", "improve.every=10", "learner.epochs=1", model=str(tiny_bert)).use(10)
+    site.step(2)
+    assert site.stages() == ["on trial"]
+    assert site.client.service.improver.lineup.challenger.model.backbone.options.precision == "int8"
+
+
+def test_a_backbone_from_a_plugin_file_is_served_and_trained(site, tmp_path):
+    (plugin := tmp_path / "mine.py").write_text(PLUGIN)
+    site.start(f"plugins=[{plugin}]", model="mine").train()
+    assert site.client.service.improver.lineup.challenger.model.block.name == "mine"
