@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -43,7 +44,10 @@ class Entry:
 
     @classmethod
     def of(cls, row: Row) -> Self:
-        question = "" if row["rating"] is None else str(row["question"])[:QUESTION_CHARACTERS]
+        rating = None
+        with suppress(TypeError, ValueError):
+            rating = float(row["rating"])
+        question = "" if rating is None else str(row["question"])[:QUESTION_CHARACTERS]
         model, user = (row.get(key) and sys.intern(str(row[key])) for key in ("model", "user"))
         match row.get("trial"):
             case {"challenger": str(challenger), "incumbent": str(incumbent)}:
@@ -52,7 +56,7 @@ class Entry:
                 trial = None
         corrected = bool(row.get("correction"))
         ids = str(row["id"]), str(row["question_id"])
-        return cls(*ids, question, row["rating"], corrected, row.get("time"), model, user, trial)
+        return cls(*ids, question, rating, corrected, row.get("time"), model, user, trial)
 
 
 def now() -> str:
@@ -83,4 +87,5 @@ def parsed(line: bytes) -> Any:
 def _is_torn_first_line(line: bytes) -> bool:
     head = line[:_SECOND_KEY_WITHIN]
     opens_as_ours = _OPENING.startswith(head[: len(_OPENING)]) and (_SECOND_KEY in head or head == line)
-    return opens_as_ours and not line.endswith(b"\n")
+    # With old Mac line ends, a whole log is one unfinished line.
+    return opens_as_ours and not line.endswith(b"\n") and b"\r" not in line

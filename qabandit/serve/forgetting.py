@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 from qabandit.core.errors import UserError
 from qabandit.runs.files import json_line
@@ -75,7 +76,7 @@ def _ids(user: str, path: Path) -> set[str]:
 def _is_theirs(user: str, line: bytes) -> bool:
     """A line that a killed server tore off may be anyone's. Its request was never acknowledged."""
     if isinstance(row := parsed(line), dict):
-        return row.get("user") is not None and str(row["user"]) == user
+        return row.get("user") is not None and normalize("NFC", str(row["user"])) == normalize("NFC", user)
     return not line.endswith(b"\n") or json_line({"user": user})[1:-2] in line
 
 

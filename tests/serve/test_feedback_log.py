@@ -46,6 +46,7 @@ def test_a_line_torn_at_any_byte_loses_nothing_else(tmp_path, earlier):
         b'{"id": "1", "question": "Who?"}',
         b'{\n  "id": "1"\n}',
         b"\x1f\x8b\x08\x00",
+        json_line(shown("a").to_row()).replace(b"\n", b"\r") * 2,
         json_line(shown("a").to_row()) + b'{"loss": 1}\n',
     ],
 )

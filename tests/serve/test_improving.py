@@ -262,7 +262,7 @@ def test_a_user_is_forgotten_everywhere_while_the_server_runs(site, path, capsys
     others = [line for line in path.read_bytes().splitlines() if json.loads(line).get("user") != user]
     assert all(map(site.holds, theirs))
 
-    forget(user, path, site.store.path)
+    forget(user.replace("\u00eb", "e\u0308"), path, site.store.path)
     printed = capsys.readouterr().out
     assert all(part in printed for part in [": 2.", "challenger v2", "learned from them: v1.", "--to v0"])
     assert (path.read_bytes().splitlines(), path.stat().st_mode & 0o077) == (others, 0)
