@@ -2,7 +2,9 @@
 
 import hashlib
 import inspect
-from types import CodeType, get_original_bases
+from collections.abc import Iterable
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, get_original_bases
 from typing import get_args
 
 from qabandit.core.components import Component, Kind, Options
@@ -20,29 +22,47 @@ def entry_of(kind: Kind, implementation: type) -> Entry:
     )
     options = next((given for given in arguments if inspect.isclass(given) and issubclass(given, Options)), None)
     component = Component(implementation.__name__, "", options or BASE_OPTIONS[kind], implementation)
-    version = hashlib.sha256(repr(_behaviour(implementation)).encode()).hexdigest()
+    version = hashlib.sha256(repr(_behaviour(implementation, implementation.__module__)).encode()).hexdigest()
     return Entry(kind, component, implementation.__module__, version, from_class=True).checked()
 
 
-def _behaviour(value: object) -> object:
-    """A class's code and constants, the same in every process. A notebook's classes have no source file to hash."""
+def _behaviour(value: object, module: str, within: tuple[int, ...] = ()) -> object:
+    """A class's code, with the constants and helpers of its module that it uses. A notebook has no file to hash.
+
+    It is the same in every process, also for a copy that was sent to a sweep's worker.
+    """
+    if isinstance(value, str | bytes | int | float | Path | None):
+        return value
+    if id(value) in within:
+        return ...
+    found = [_behaviour(part, module, (*within, id(value))) for part in _parts(value, module)]
+    return sorted(found, key=repr) if isinstance(value, set | frozenset) else found
+
+
+def _parts(value: object, module: str) -> Iterable[object]:
     match value:
-        case type():
-            own = [vars(base) for base in value.__mro__ if not base.__module__.startswith("qabandit.")]
-            return [
-                (name, _behaviour(item)) for members in own for name, item in members.items() if _counts(name, item)
-            ]
-        case CodeType():
-            return value.co_code, value.co_names, _behaviour(value.co_consts)
-        case tuple():
-            return [_behaviour(item) for item in value]
-        case str() | int() | float():
+        case tuple() | list() | set() | frozenset():
             return value
+        case dict():
+            return value.items()
+        case CodeType():
+            return value.co_code, value.co_names, value.co_consts
         case property(fget=function) | staticmethod(__func__=function) | classmethod(__func__=function):
-            return _behaviour(function)
-    return _behaviour((value.__code__, value.__defaults__)) if inspect.isfunction(value) else None
+            return [function]
+        case FunctionType(__module__=home) if home == module:
+            used = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
+            cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
+            enclosed = [cell.cell_contents for name, cell in cells if name[:2] != "__" and cell != CellType()]
+            return value.__code__, value.__defaults__, value.__kwdefaults__, used, enclosed
+        case type(__module__=home) if home == module and not issubclass(value, Options):
+            # Python's own notes on a class, such as the line that it starts on, do not count.
+            members = sorted(vars(value).items())
+            return *value.__bases__, *((n, item) for n, item in members if n[:2] != "__" or inspect.isfunction(item))
+        case type() | FunctionType():
+            return value.__module__, value.__name__
+    return ()
 
 
-def _counts(name: str, member: object) -> bool:
-    """Not what Python itself notes about a class, such as the line that it starts on."""
-    return inspect.isfunction(member) or not (name.startswith("__") or inspect.isclass(member))
+def _names(code: CodeType) -> list[str]:
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return [*code.co_names, *(name for nested in inner for name in _names(nested))]

@@ -10,6 +10,7 @@ import torch
 from runs_of import run_small
 
 from qabandit import Reader, UserError
+from qabandit.api import Question
 
 QUESTION = "Who built the bridge?"
 BRIDGE = "The bridge was built by Ann Lee."
@@ -100,7 +101,7 @@ def test_mistakes(command, docs):
 def test_answers_are_whole_words(tiny_bert):
     context = "Ask Marta Okonkwo"
     reader = Reader(tiny_bert)
-    assert len(reader.model.backbone.tokenizer.tokenize(context)) > 3
+    assert len(reader.model.backbone.encode([Question("1", "Who?", context)])[0].starts) > 3
     answers = {each.answer for each in reader.ask("Who?", context, top_k=999)}
     assert answers == {"Ask", "Marta", "Okonkwo", "Ask Marta", "Marta Okonkwo", context}
 

@@ -50,7 +50,7 @@ def test_a_run_streams_and_scores_retrieved_passages_and_reports_recall(tmp_path
     rows = [
         {
             "question": f"Who steers boat{n}?",
-            "context": f"Today boat{n + n % 2} is steered by Ann{n}.",
+            "context": f"boat{n + n % 2} is steered by Ann{n}.",
             "answer": f"Ann{n}",
         }
         for n in range(120)
@@ -62,4 +62,4 @@ def test_a_run_streams_and_scores_retrieved_passages_and_reports_recall(tmp_path
     assert set(result.interactions()["context"].str.count(PASSAGE_BREAK)) == {1}
     # Only a boat with an even number is named in its own passage.
     assert (result.summary.retrieval.recall, result.summary.retrieval.passages) == (50, 120)
-    assert 0 < result.summary.final.f1 <= 50
+    assert 0 < result.summary.initial.f1 <= 50

@@ -1,5 +1,9 @@
 """A class given straight to a recipe, as in a notebook."""
 
+import subprocess
+import sys
+
+import cloudpickle
 import pytest
 
 from qabandit.api import LearnerOptions, Reward, UserError
@@ -80,3 +84,19 @@ def test_the_version_follows_the_code_and_not_its_place():
     assert version(CELL) != version(CELL.replace("1 * self", "2 * self"))
     assert version(CELL) != version(CELL.replace("class Child(Pulling): ...", "class Child(Pulling): boost = 2.0"))
     assert class_versions(recipe()) == {}
+    helped = (
+        CELL.replace("1 * self", "(lambda: helper())() * self")
+        + "SCALES = [1]\ndef helper(): return SCALES[0] or helper()"
+    )
+    changed = (helped.replace("SCALES = [1]", "SCALES = [2]"), helped.replace("SCALES[0]", "-SCALES[0]"))
+    assert version(helped) == version(f"{helped}\nUNUSED = 1") not in map(version, changed)
+
+
+def test_a_copy_in_another_process_has_the_same_version():
+    learner = defined(CELL.replace("1 * self", "super().metrics().get('a', 'b' in {'b', 'c', 'd'}) * self"))["Child"]
+    program = (
+        "import pickle, sys; from qabandit.registry.classes import entry_of;"
+        "print(entry_of('learner', pickle.load(sys.stdin.buffer)).version, end='')"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], input=cloudpickle.dumps(learner))
+    assert printed.decode() == validated_block("learner", learner).entry.version
