@@ -40,6 +40,7 @@ def write_csv(path, rows):
 @pytest.fixture(scope="module")
 def users_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
+    shutil.copytree(ROOT / "docs", folder / "docs")
     run_small(folder / "runs/current", "learner.choice=sample")
     for name in ("runs/candidate", "runs/a", "runs/b", "sweeps/noise/cells/a"):
         shutil.copytree(folder / "runs/current", folder / name)

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -68,6 +69,8 @@ def main() -> None:
     # Torch and the data are millions of objects that live to the end. Scanning them took a quarter of the start-up.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
     keep_freed_memory()
+    if isinstance(sys.stdout, TextIOWrapper):  # A pipe on Windows may have no bytes for a passage's characters.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="qabandit")
     except (UserError, RunStopped, OSError) as error:

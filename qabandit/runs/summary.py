@@ -8,6 +8,7 @@ from qabandit.core.components import optional
 from qabandit.judging.verdict import Comparison, Scores, Verdict
 
 FORMAT = 2
+POOR_RECALL = 20
 
 
 class PhaseSummary(BaseModel):
@@ -30,7 +31,8 @@ class Recall(BaseModel):
 
     def __str__(self) -> str:
         found = f"{self.recall:.1f}% of the questions, and put it first for {self.recall_first:.1f}%"
-        return f"Recall: among {self.passages:,} passages, the retriever found the right one for {found}."
+        hint = " Retrieval needs questions that say which passage they mean." * (self.recall < POOR_RECALL)
+        return f"Recall: among {self.passages:,} passages, the retriever found the right one for {found}.{hint}"
 
 
 class Summary(BaseModel):
