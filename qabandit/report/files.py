@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from qabandit.core.errors import UserError
-from qabandit.runs.files import replacing
+from qabandit.runs.files import replacing, write_text
 
 # Among the exports, the hash and the name of each one that a report wrote.
 RECEIPTS = ".qabandit-exports"
@@ -33,16 +33,19 @@ def write_files(page: Path, content: bytes, exports: Mapping[str, bytes], owner_
     for path in (*files, *edited):
         if path.is_symlink() or (path.exists() and path not in ours):
             raise UserError(f"{path} is not as a report wrote it, so it stays. Move it, or choose another --out.")
-    if exports:
-        # The receipts come first and cover both reports, so that a write that is cut short can be made again.
-        both = [(path.name, path.read_bytes()) for path in earlier] + list(exports.items())
-        files = {folder / RECEIPTS: "".join(sorted({_receipt(*file) for file in both})).encode()} | files
+    receipts = [_receipt(name, data) for name, data in exports.items()]
+    if earlier or exports:  # For now they cover both reports, so that a write that is cut short can be made again.
+        folder.mkdir(parents=True, exist_ok=True)
+        both = receipts + [_receipt(path.name, path.read_bytes()) for path in earlier]
+        write_text(folder / RECEIPTS, "".join(both), owner_only)
+    page.parent.mkdir(parents=True, exist_ok=True)
     for path, data in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path, owner_only) as partial:
             partial.write_bytes(data)
     for path in earlier - files.keys():
         path.unlink()
+    if earlier:
+        write_text(folder / RECEIPTS, "".join(receipts), owner_only)
 
 
 def _earlier_exports(folder: Path) -> tuple[set[Path], set[Path]]:

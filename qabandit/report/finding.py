@@ -37,7 +37,7 @@ def cautions(study: Study, rivals: Rivals) -> Iterator[str]:
         yield f"Left out of the results: {unfinished.total()} of {counted(len(study.runs), 'run')} ({statuses})."
     for run in (run for run in study.runs if run.damaged_files):
         files = " and ".join(run.damaged_files)
-        yield (f"Damaged or incomplete, and not used: {files} of {run.name}. That run's scores still count.")
+        yield f"Damaged or incomplete, and not used: {files} of {run.name}. That run's scores still count."
     if unpaired := sum(pair.lead is None for pair in rivals.pairs):
         yield f"F1 is not compared in {counted(unpaired, 'pair')}, for want of the same seeds and questions."
     if any(group.synthetic for group in study.groups):
@@ -64,7 +64,9 @@ def _winners(rivals: Rivals, data: str) -> Iterator[str]:
         yield f"Among the learners{data}, {_tally(winners, 'none clearly did', 'comparisons')}."
     elif winners:
         (pair,) = rivals.contests
-        yield f"{winners[0] or 'No learner clearly won'}{data}."
+        own = pair.group.change.verdict
+        doubt = f", but against its own start it {_OUTCOMES[own]}" if pair.won and own in ("worse", "mixed") else ""
+        yield f"{winners[0] or 'No learner clearly won'}{data}{doubt}."
         best, rival = (f"{group.f1():.1f} for {rivals.names[group]}" for group in (pair.group, pair.rival))
         margin = f" (95% interval of the lead: {pair.lead.low:+.1f} to {pair.lead.high:+.1f})" if pair.lead else ""
         yield f"The final F1 is {best} and {rival}{margin}."

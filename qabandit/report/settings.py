@@ -58,7 +58,10 @@ def columns(runs: Sequence[Run]) -> list[str]:
     """The settings that tell runs apart. One sweep lists its own. For other runs they are read off the recipes."""
     table = pd.DataFrame([run.settings for run in runs], dtype=object)
     told = [key for key in swept(runs) if key in table]
-    candidates = told if runs[0].sweep and len({run.sweep for run in runs}) == 1 else list(table.columns)
+    one_sweep = runs[0].sweep and len({run.sweep for run in runs}) == 1
+    # An axis may go by another name in the recipes, as `reward.judge` does.
+    told_apart = len({tuple(map(run.settings.get, told)) for run in runs}) >= len({str(run.point) for run in runs})
+    candidates = told if one_sweep and told_apart else list(table.columns)
     # The size of a source is no setting of its own, and nor are the epochs that go with a number of examples.
     telling = [key for key in NAMING if key != EXAMPLES or not {SOURCE, FEW_SHOT} & set(table)]
     telling += [key for key in told if key != "warm_start.epochs"]

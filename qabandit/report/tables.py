@@ -124,10 +124,11 @@ def _row(study: Study, group: Group, entries: Row) -> Row:
 
 def _settings(run: Run, keys: Sequence[str]) -> Row:
     """With its choices on linked axes, unless they only repeat a value."""
-    values = {key: run.settings.get(key) for key in keys}
-    values = {axis: label for axis, label in run.cell.labels.items() if label not in map(str, values.values())} | values
-    numbers = {key: {"": value} for key, value in values.items() if isinstance(value, int | float)}
-    return {heading(key): Entry(shown(key, value), "", numbers.get(key, {})) for key, value in values.items()}
+    values = {key: run.settings.get(key) for key in keys if run.recipe or run.settings.get(key) is not None}
+    row: Row = {axis: label for axis, label in run.cell.labels.items() if label not in map(str, values.values())}
+    for key, value in values.items():
+        row[heading(key)] = Entry(shown(key, value), numbers={"": value} if isinstance(value, int | float) else {})
+    return row
 
 
 def _before_and_after(group: Group, score: str = "f1", title: str = "F1") -> Row:

@@ -39,7 +39,9 @@ class SweepResult:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each cell: its status, its scores before and after, and the change with its interval."""
-        return pd.DataFrame([self._axes(name) | _outcome(*found) for name, found in self._summaries.items()])
+        return self._with_axes(
+            pd.DataFrame({"cell": name} | _outcome(*found) for name, found in self._summaries.items())
+        )
 
     def curve(self) -> pd.DataFrame:
         """A row for each evaluation and test set of each complete cell."""
@@ -49,16 +51,15 @@ class SweepResult:
         """A row for each interaction of each complete cell."""
         return self._stacked(RunResult.interactions)
 
-    def _axes(self, name: str) -> dict[str, Any]:
-        return {"cell": name} | _columns(self._cells[name])
-
     def _stacked(self, read: Callable[[RunResult], pd.DataFrame]) -> pd.DataFrame:
+        tables = [read(run).assign(cell=name) for name, run in self.runs.items()]
+        return self._with_axes(pd.concat(tables or [pd.DataFrame(columns=["cell"])]))
+
+    def _with_axes(self, rows: pd.DataFrame) -> pd.DataFrame:
         """An axis with the name of one of the table's own columns, such as `dataset`, gets `sweep.` before it."""
-        axes = pd.DataFrame(map(self._axes, self._cells))
-        if not self.runs:
-            return axes[:0]
-        rows = pd.concat(read(run).assign(cell=name) for name, run in self.runs.items())
-        return axes.rename(columns={key: f"sweep.{key}" for key in rows if key != "cell"}).merge(rows, on="cell")
+        axes = pd.DataFrame(map(_columns, self._cells.values())).rename(columns={key: f"sweep.{key}" for key in rows})
+        axes.insert(0, "cell", list(self._cells))
+        return axes.merge(rows, on="cell")
 
 
 def load(folder: str | PathLike[str]) -> RunResult | SweepResult:

@@ -58,8 +58,9 @@ def test_a_new_page_takes_away_the_earlier_exports_and_no_other_file(tmp_path, r
     assert (files / "learners.csv").exists()
     report()
     assert (files / "results.csv").exists() and not (files / "learners.csv").exists()
+    (files / "learners.csv").write_text("mine")
     report(exports=False)
-    assert {path.name for path in files.glob("[!.]*")} == {"unfinished.csv", "noise.svg", "logo.png"}
+    assert {path.name for path in files.glob("[!.]*")} == {"unfinished.csv", "noise.svg", "logo.png", "learners.csv"}
 
 
 def test_a_report_that_was_cut_short_can_be_made_again(tmp_path, report, monkeypatch):

@@ -58,6 +58,12 @@ def test_one_sweep_is_grouped_by_its_axes_alone(tmp_path):
     assert [len(group.runs) for group in study.groups] == [2]
 
 
+def test_cells_that_differ_are_never_one_setting(tmp_path):
+    axes = {"reward.judge.use": ["exact-match", "f1"], "seed": [0, 1]}
+    study = Study([make_sweep(tmp_path, axes, lambda _: {"derived": {"reward": "noisy-user"}})])
+    assert [(row["Reward"], row["Seeds"]) for row in table(study, "results")] == [("exact-match", "2"), ("f1", "2")]
+
+
 def test_domains_get_the_shortest_names_that_differ(tmp_path):
     blocks = [{"use": "files", "path": f"data/{name}/all.jsonl"} for name in "ab"] + [{"use": "mrqa", "domain": "nq"}]
     study = study_of(tmp_path, *({"dataset": block} for block in blocks))

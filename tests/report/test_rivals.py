@@ -38,6 +38,11 @@ def test_no_learner_wins_without_a_clear_lead_over_every_other(tmp_path):
     assert [row["Among learners"] for row in table(study, "results")] == ["lost", "undecided", "undecided"]
 
 
+def test_the_headline_does_not_hide_that_the_winner_got_worse(tmp_path):
+    headline = finding_of(Study([contest(tmp_path, {"a": 0.0, "b": 0.15})]))[0]
+    assert headline == "b won, but against its own start it got worse."
+
+
 def test_each_setting_has_its_own_winner(tmp_path):
     def outcome(cell):
         return {"after": 0.8 if cell["learner"] == "b" and cell["learner.learning_rate"] < 3 else 0.6}
@@ -76,7 +81,7 @@ def test_a_baseline_may_be_a_run_or_a_linked_choice(tmp_path):
     ]
     (tmp_path / "sweep.json").write_text(json.dumps({"format": 1, "axes": ["learner.clip"], "cells": cells}))
     (row,) = table(Study([tmp_path], baseline="nothing"), "learners")
-    assert (row["Change"], row["Verdict"]) == ("clip", "better")
+    assert (row["change"], row["Verdict"]) == ("clip", "better")
 
 
 def test_runs_on_other_questions_are_not_paired(tmp_path):

@@ -46,10 +46,10 @@ def here(tmp_path, monkeypatch):
 
 
 def test_a_mapping_gives_tables_that_open_again(capsys):
-    grid = {"seed": range(2), "size": {"some": {"interactions": 16}, "none": {"warm_start.examples": 99}}}
+    grid = {"seed": range(2), "change": {"some": {"interactions": 16}, "none": {"warm_start.examples": 99}}}
     result = run_sweep(SMALL | {"sweep": grid}, "learner=online", "evaluation.also.home=demo", progress=False)
     summary = result.summary
-    assert summary[["seed", "size", "status"]].values.tolist()[:2] == [[0, "some", "complete"], [0, "none", "failed"]]
+    assert summary[["sweep.change", "status"]].values.tolist() == [["some", "complete"], ["none", "failed"]] * 2
     assert "needs 99 examples" in summary.error[1] and capsys.readouterr().err.count("needs 99 examples") == 2
     first = result.runs[summary.cell[0]]
     assert (summary.final_f1[0], summary.regret[0]) == (first.summary.final.f1, first.summary.regret)
