@@ -78,7 +78,7 @@ class Rated:
 
 
 class Learner[OptionsT: LearnerOptions](Stateful, ABC):
-    """Only `loss` is required. State may change in `observe` and `replay`, never in `choose` or `loss`."""
+    """Only `loss` is required. State may change in `preview`, `observe` and `replay`, and nowhere else."""
 
     rate_multiple: ClassVar[float] = 1.0
     """The default learning rate, as a multiple of the one that the backbone suggests."""
@@ -92,6 +92,8 @@ class Learner[OptionsT: LearnerOptions](Stateful, ABC):
     """The peak rate of any `nn.Module` or `nn.Parameter` among its attributes. Those are trained and checkpointed."""
     learns_live: bool = True
     """Take a step on each fresh batch. If False, all learning comes from `replay`."""
+    negligible: float = 0.0
+    """A backbone may leave out of its backward pass the tokens whose gradient is smaller than this. 0 is exact."""
     boost: float = 1.0
     """The learning rate of the backbone's `small_weights`, as a multiple of that of the rest."""
     damping: float = 1.0
@@ -106,6 +108,9 @@ class Learner[OptionsT: LearnerOptions](Stateful, ABC):
         if self.options.choice == "sample":
             return spans.sample(rngs, self.options.temperature)
         return [(action, 1.0) for action in spans.best()]
+
+    def preview(self, shown: Sequence[Interaction], spans: SpanDistribution) -> None:
+        """See fresh answers beside the model's view of them, before `observe` does and in no fixed order."""
 
     def worth_asking(self, spans: SpanDistribution) -> list[float]:
         """How much feedback on each question would teach. Under `ask`, the highest are asked about."""

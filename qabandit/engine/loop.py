@@ -104,6 +104,7 @@ class Loop(Stateful):
             if spans.log_probs[:, 0].isnan().any():
                 raise Diverged("The model's scores are NaN. Try a lower learning rate.")
             shown = self.stream.show([self.position + member for member in members], spans, self.learner)
+            self.learner.preview(shown, spans)
             actions = [spans.actions(row, interaction.answer) for row, interaction in enumerate(shown)]
             confidences = zip(shown, spans.log_prob(actions).tolist(), actions, strict=True)
             return [replace(item, log_prob=log_prob if usable else None) for item, log_prob, usable in confidences]

@@ -2,7 +2,7 @@
 
 from qabandit.core.components import Component, hookimpl
 from qabandit.core.learner import LearnerOptions
-from qabandit.learners.likelihood import Likelihood, LikelihoodOptions
+from qabandit.learners.likelihood.options import LikelihoodOptions
 from qabandit.learners.offline_ips import OfflineIps, OfflineIpsOptions
 from qabandit.learners.online import Online, RewardOptions
 from qabandit.learners.supervised import Supervised
@@ -12,7 +12,10 @@ from qabandit.learners.supervised import Supervised
 def qabandit_learners() -> list[Component]:
     return [
         Component(
-            "likelihood", "Treats each rating as noisy evidence about the answer.", LikelihoodOptions, Likelihood
+            "likelihood",
+            "Treats ratings, picks and corrections as evidence about the right answer.",
+            LikelihoodOptions,
+            "qabandit.learners.likelihood.learner:Likelihood",
         ),
         Component("online", "The paper's online learner: one policy-gradient step a batch.", RewardOptions, Online),
         Component(

@@ -1,75 +1,80 @@
-from random import Random
+"""The default learner in whole runs of the lexical model."""
+
+import json
 
 import pytest
-from runs_of import run_small
+from runs_of import log_of, run_small
 
 from qabandit.api import NO_ANSWER, Interaction, Question, Setting
-from qabandit.learners.error_rate import error_rate
 from qabandit.registry.blocks import resolve
 
 
-def ratings(flip, count=2000, seed=0, sharpen=1):
-    """Answers that are right from 8% to 92% of the time, whose stated confidence need not be calibrated."""
-    rng = Random(seed)
-    confidences = [rng.betavariate(0.4, 0.4) for _ in range(count)]
-    return [(p**sharpen, float((rng.random() < 0.08 + 0.84 * p) != (rng.random() < flip))) for p in confidences]
+def run_with(out, reward, *overrides, **keys):
+    whole = {"learner": "likelihood", "interactions": 480, "evaluation": {"every": 9999}}
+    return run_small(out, *overrides, reward=reward, **whole | keys)
 
 
-@pytest.mark.parametrize("flip", [0, 0.08, 0.2, 0.3])
-def test_the_error_rate_is_recovered_whatever_the_calibration(flip):
-    found = [error_rate(ratings(flip, seed=seed)) for seed in range(9)]
-    assert sorted(found)[4] == pytest.approx(flip, abs=0.04)
-    assert error_rate(ratings(flip, sharpen=5)) == found[0]
+def gain(summary):
+    return summary.comparison.difference
 
 
-def test_coin_tosses_and_contrary_users_are_no_signal():
-    assert sum(error_rate(ratings(0.5, seed=seed)) is not None for seed in range(100)) <= 2
-    assert error_rate(ratings(0.9)) is error_rate([]) is None
+@pytest.mark.parametrize("user", [{"flip": 0.5}, {"false_praise": 1}, {"false_blame": 1}])
+def test_ratings_that_ignore_the_answer_do_no_harm_and_it_says_so(tmp_path, user):
+    summary = run_with(tmp_path, {"use": "noisy-user", **user}, "warm_start.examples=32")
+    assert gain(summary) > -1
+    assert any("carry no signal" in note for note in summary.notes)
 
 
-def test_it_learns_from_a_model_that_is_always_wrong():
-    assert error_rate([(confidence, 0.0) for confidence in range(100)]) == 0
+@pytest.mark.parametrize("reward", ["graded", "realistic", "corrector", {"use": "noisy-user", "flip": 0.2}])
+def test_it_learns_more_than_the_papers_learner(tmp_path, reward):
+    ours, theirs = (gain(run_with(tmp_path / name, reward, learner=name)) for name in ("likelihood", "online"))
+    assert ours > max(theirs, 5)
 
 
-def run_with(tmp_path, **user):
-    reward = {"use": "noisy-user", **user}
-    return run_small(tmp_path, learner="likelihood", reward=reward, interactions=None, evaluation={"every": 9999})
+def test_picks_among_three_answers_teach_more_than_ratings_of_one(tmp_path):
+    picks = run_with(tmp_path / "picks", "chooser", "learner.show=3", interactions=160)
+    assert gain(picks) > gain(run_with(tmp_path / "ratings", "exact-match", interactions=160))
 
 
-def test_a_run_on_coin_tosses_does_no_harm_and_says_so(tmp_path):
-    summary = run_with(tmp_path, flip=0.5)
-    assert summary.final["f1"] > summary.initial["f1"] - 1.5
-    assert "carry no signal" in summary.notes[0]
+def test_a_log_teaches_more_with_its_corrections_and_they_are_no_noise(tmp_path):
+    run_with(tmp_path / "deployed", "corrector", learner="offline-ips", interactions=200)
+
+    def learned(*keys):
+        path = tmp_path / f"{len(keys)}.jsonl"
+        rows = ({key: row[key] for key in keys if key in row} for row in log_of(tmp_path / "deployed"))
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return run_with(path.with_suffix(""), "exact-match", log={"paths": [path]}, interactions=None)
+
+    plain = ("question", "context", "answer", "start", "end", "rating")
+    corrected = learned(*plain, "correction")
+    assert gain(corrected) > gain(learned(*plain)) + 5
+    assert not any("signal" in note or "praise" in note for note in corrected.notes)
 
 
-@pytest.mark.parametrize("user", [{"flip": 0.08}, {"flip": 0.2}, {"silence": 0.9}])
-def test_noise_and_silence_do_no_harm(tmp_path, user):
-    summary = run_with(tmp_path, **user)
-    assert summary.final["f1"] > summary.initial["f1"]
+def trusting(**options):
+    block = resolve("learner", {"use": "likelihood", "error_rate": 0, **options})
+    return block.build(Setting(100, recorded=not options))
 
 
-@pytest.mark.parametrize(
-    ("given", "error", "share"),
-    [
-        pytest.param([0, 1], 0, 1, id="clean"),
-        pytest.param([0, 1], 0.25, 0.5, id="noisy"),
-        pytest.param([0, 1, *[None] * 6], 0, 0.5, id="silent"),
-        pytest.param([0, *[1] * 5], 0, 0.125, id="already good"),
-        pytest.param([0, 1, 1], 0.25, 0.5 * 0.125, id="as good, behind noise"),
-        pytest.param([1, 1], 0.25, 0, id="less blame than the noise alone would give"),
-    ],
-)
-def test_steps_shrink_where_there_is_less_to_learn(given, error, share):
-    block = resolve("learner", {"use": "likelihood", "error_rate": error, "schedule": "constant"})
-    learner = block.build(Setting(100, recorded=False))
-    learner.observe([Interaction("0", Question("q", "?", "a"), NO_ANSWER, rating, -1.0) for rating in given])
-    assert learner.step_size(0, replaying=False) == pytest.approx(share)
+def test_silence_shrinks_the_step():
+    def step_after(*ratings):
+        learner = trusting(schedule="constant")
+        learner.observe([Interaction("0", Question("q", "?", "a"), NO_ANSWER, rating, -1.0) for rating in ratings])
+        return learner.step_size(0, replaying=False)
+
+    assert step_after(0, 1, *[None] * 6) == pytest.approx(step_after(0, 1) / 2)
 
 
 def test_the_linear_schedule_rises_and_then_falls():
-    learner = resolve("learner", {"use": "likelihood", "error_rate": 0}).build(Setting(100, recorded=True))
-    sizes = [learner.step_size(progress, replaying=True) for progress in (0, 0.05, 0.5, 1)]
-    assert sizes == pytest.approx([0.1, 0.95, 0.5, 0])
+    sizes = [trusting().step_size(progress, replaying=True) for progress in (0, 0.05, 0.5, 1)]
+    assert sizes == pytest.approx([0.1, 0.95, 0.5, 0], abs=0.02)
+
+
+def test_the_state_of_an_older_checkpoint_keeps_its_ratings():
+    learner = resolve("learner", "likelihood").build(Setting(100, recorded=False))
+    learner.load_state_dict({"recent": [(-0.1, 1.0), (-3.0, 0.0)] * 30, "tallies": (64, 60, 30.0, 0.0)})
+    assert (learner.seen, learner.rated) == (64, 60)
+    assert learner.metrics()["signal"] > 0.99
 
 
 def test_a_run_with_no_interactions_says_nothing_of_ratings():

@@ -18,10 +18,10 @@ def learner_of(name, **options):
     return resolve("learner", {"use": name, **options}).build(Setting(100, recorded=False))
 
 
-def loss_and_gradient(learner, shown, rating, logged=1.0):
+def loss_and_gradient(learner, shown, rating, logged=1.0, correction=None):
     scores = torch.tensor([SCORES], requires_grad=True)
     spans = SpanDistribution.from_scores([ENCODED], scores[:, 1:, None], scores[:, 0])
-    interaction = Interaction("0", QUESTION, spans.answer(0, shown[0]), rating, math.log(logged))
+    interaction = Interaction("0", QUESTION, spans.answer(0, shown[0]), rating, math.log(logged), correction=correction)
     tensors = torch.tensor([rating]), spans.log_prob([shown]), torch.tensor([math.log(logged)])
     loss = learner.loss(Rated([interaction], spans, [shown], *tensors))
     loss.sum().backward()
@@ -59,29 +59,11 @@ def test_the_rewards_are_options():
     ("gold", "actions"), [(Gold(("aa",), (Span(0, 2), Span(6, 8))), [1, 3]), (Gold(()), [0])], ids=["spans", "none"]
 )
 def test_supervised_raises_every_gold_answer_whatever_was_shown(gold, actions):
-    learner = learner_of("supervised")
-    learner.teach([Example(QUESTION, gold)])
+    learner, label = learner_of("supervised"), Example(QUESTION, gold).correction
     log_p = math.log(sum(P[action] for action in actions))
-    assert loss_and_gradient(learner, [2], 0.0) == expected(-log_p, -1, actions)
+    assert loss_and_gradient(learner, [2], 0.0, correction=label) == expected(-log_p, -1, actions)
 
 
 def test_supervised_learns_nothing_from_an_answer_too_long_to_show():
-    learner = learner_of("supervised")
-    learner.teach([Example(QUESTION, Gold(("aa bb",), (Span(0, 5),)))])
-    assert loss_and_gradient(learner, [2], 0.0) == [0] * 5
-
-
-@pytest.mark.parametrize("rating", [0.0, 0.5, 1.0])
-@pytest.mark.parametrize("error", [0.0, 0.2])
-@pytest.mark.parametrize(("shown", "alike"), [([0], [0]), ([2], [2]), ([1], [1, 3])])
-def test_likelihood_follows_the_posterior_over_all_spans_that_read_alike(rating, error, shown, alike):
-    p, blame = sum(P[action] for action in alike), 0.4
-    prior = 0.08 + 0.84 * blame * p / (blame * p + 1 - p)
-    joint = {(right, praised): (prior if right else 1 - prior) * (error, 1 - error)[right == praised]
-             for right in (0, 1) for praised in (0, 1)}  # fmt: skip
-    q = sum(
-        share * joint[1, said] / (joint[0, said] + joint[1, said]) for said, share in enumerate([1 - rating, rating])
-    )
-    loss = -q * math.log(p) - blame * (1 - q) * math.log(1 - p)
-    found = loss_and_gradient(learner_of("likelihood", error_rate=error, blame=blame), shown, rating)
-    assert found == expected(loss, -q + blame * (1 - q) * p / (1 - p), alike)
+    label = Example(QUESTION, Gold(("aa bb",), (Span(0, 5),))).correction
+    assert loss_and_gradient(learner_of("supervised"), [2], 0.0, correction=label) == [0] * 5

@@ -1,0 +1,1 @@
+"""The default learner. Only its options load before a run starts."""

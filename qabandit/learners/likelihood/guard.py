@@ -1,0 +1,66 @@
+"""What the recent feedback says: how users rate, and how large a step it can bear without harm to the model.
+
+Adam takes steps of one size whatever a batch tells it, so the size has to shrink where there is little to learn.
+"""
+
+import numpy as np
+
+from qabandit.learners.likelihood.raters import APART, EXACT, RIGHT, WRONG, Floats, chance_of_signal, fit_table, levels
+
+# Steps are of full size from these values on: the ratings' standard deviation less their noise, the share of the
+# feedback that has a correction, and the share of the model's answers that are not right.
+CLEAR = 1 / 3
+MANY_CORRECTIONS = 0.1
+MUCH_ROOM = 1 / 3
+# Where this share of the answers is confirmed as exact or corrected, the lengths of answers take care of themselves.
+ENOUGH_EXACT = 0.15
+# A log that explores, or was written at another precision, has fewer answers than this that the model would not give.
+ANOTHER_MODELS_LOG = 0.25
+
+HEARD = 7
+"""The numbers kept of each rated answer: the forecast of its three relations, which after a correction is the truth;
+the rating; and whether it was this model's own choice, was "no answer", and was corrected."""
+
+
+class Guard:
+    def __init__(self, heard: Floats, error_rate: float | None) -> None:
+        forecasts, ratings, (own, blank, corrected) = heard[:, :3], heard[:, 3], heard[:, 4:].T > 0
+        count = max(len(heard), 1)
+        self.foreign = float(np.sum(~own) / count)
+        """The share of the answers that another model chose."""
+        self.usual = (levels(ratings).sum(0)[::-1] + 1) / (len(heard) + 3)
+        """How often an answer is exact, overlaps or is apart, if the ratings are taken at their word."""
+
+        self.table = fit_table(forecasts[own], ratings[own], error_rate)
+        if self.foreign > ANOTHER_MODELS_LOG:
+            # An answer that two models agree on is right more often than one of them expects. That is no false praise.
+            lower = min(self.table[APART, RIGHT], self.table[EXACT, WRONG])
+            self.table = fit_table(forecasts[own], ratings[own], lower)
+        self.false_praise, self.false_blame = float(self.table[APART, RIGHT]), float(self.table[EXACT, WRONG])
+
+        self.signal = 1.0
+        """The chance that the ratings are better than coin tosses."""
+        clarity = max(1 - self.false_praise - self.false_blame, 0)
+        if error_rate is None:
+            # A model that has never abstained expects nothing of "no answer".
+            self.signal = chance_of_signal(forecasts[own | ~blank], ratings[own | ~blank])
+            clarity = min(clarity * float(ratings.std()) / CLEAR, 1) ** 2 if len(heard) else 1
+        self.trust = self.signal * clarity
+        """The step that the ratings alone can bear."""
+        self.support = max(self.trust, min(float(corrected.sum()) / count / MANY_CORRECTIONS, 1))
+        """The same with the corrections."""
+
+        # Praise for another model's answer speaks against this one's. Blame for it says nothing.
+        praise = levels(ratings)[:, RIGHT]
+        right = praise * forecasts[:, EXACT] * self.table[EXACT, RIGHT] / (forecasts @ self.table[:, RIGHT])
+        judged = np.maximum(own | corrected, praise).sum()
+        self.room = min(max(1 - float(right[own].sum() / judged), 0) / MUCH_ROOM, 1) ** 3 if judged else 1.0
+        """What little a strong model gets wrong is mostly a matter of taste, and learning from that harms it."""
+
+        pinned = np.where(own, right, praise).clip(min=corrected).sum()
+        self.loose_ends = max(1 - float(pinned + 1) / (len(heard) + 1) / ENOUGH_EXACT, 0)
+        """From 0 to 1, as feedback that shows where an answer starts and ends grows rare."""
+
+    @property
+    def step(self) -> float:
+        return self.support * self.room

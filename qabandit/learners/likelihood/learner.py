@@ -1,0 +1,169 @@
+"""One loss for all feedback: each rating, pick and correction is evidence about which span is right."""
+
+from collections.abc import Sequence
+from math import exp, sqrt
+from random import Random
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from qabandit.core.learner import Learner, Rated, Setting, epochs_over
+from qabandit.core.records import Interaction
+from qabandit.core.scoring import f1, plain_words
+from qabandit.core.spans import IMPOSSIBLE, SpanDistribution, to_device
+from qabandit.learners.likelihood.evidence import beliefs, consensus_loss, evidence_loss, forecast, members, relations
+from qabandit.learners.likelihood.guard import HEARD, Guard
+from qabandit.learners.likelihood.options import LikelihoodOptions
+from qabandit.learners.likelihood.raters import EXACT, OVERLAPS, WRONG, levels
+
+# The ratings that are judged and replayed, so that both follow users who change.
+MEMORY = 4000
+BATCHES_BETWEEN_REPLAYS = 10
+# Adam's first steps rest on few gradients, so the linear schedule rises to its peak over this share of the run.
+WARM_UP = 0.05
+CONSENSUS_WEIGHT = 4.0
+PROVEN = 0.9
+
+
+class Likelihood(Learner[LikelihoodOptions]):
+    rate_multiple = 2.0
+    reads_corrections = True
+
+    def __init__(self, options: LikelihoodOptions, setting: Setting) -> None:
+        super().__init__(options, setting)
+        self.learns_live = not setting.recorded if options.live is None else options.live
+        self.negligible = options.negligible
+        self.seen = self.rated = 0
+        self.awaited: dict[str, tuple[Sequence[float], bool]] = {}
+        """For each answer whose feedback has yet to come: its forecast, and whether it was this model's choice."""
+        self.heard = np.empty((0, HEARD))
+        self.guard = Guard(self.heard, options.error_rate)
+
+    def loss(self, batch: Rated) -> Tensor:
+        """-log sum_g p(g) L(g), where L(g) is the chance of this feedback if g is right, plus the consensus term."""
+        spans, guard = beliefs(batch.spans), self.guard
+        highlighted = members(spans, batch.corrected)
+        corrected = highlighted.any(1)
+        log_likelihood = self._of_rating(batch, spans).where(~corrected[:, None], IMPOSSIBLE * ~highlighted)
+        loss = evidence_loss(spans.log_probs, log_likelihood)
+        if guard.loose_ends:
+            posterior = (spans.log_probs.detach() + log_likelihood).softmax(1)
+            loss = loss + CONSENSUS_WEIGHT * guard.loose_ends * consensus_loss(spans, posterior)
+        # Corrections can make a step larger than the ratings have earned.
+        return loss.where(corrected, loss * (guard.trust / guard.support if guard.support else 1))
+
+    def _of_rating(self, batch: Rated, spans: SpanDistribution) -> Tensor:
+        """log L(g) for each action, from the users' table."""
+        guard, device = self.guard, batch.rating.device
+        rejected = members(spans, batch.alternatives) & (batch.rating == 0)[:, None]
+        related = relations(spans, batch.shown).masked_fill(rejected, EXACT)
+        said = levels(np.array([item.rating for item in batch.interactions]))
+        by_relation = to_device(said @ np.log(guard.table).T, device, torch.float32)
+        if guard.foreign:
+            # That another model chose an answer speaks for it, however unlikely this one finds it.
+            expected = forecast(spans, related).clamp(min=1e-30)
+            usual = to_device(guard.usual, device, torch.float32)
+            by_relation += (1 - guard.foreign + guard.foreign * usual / expected).log()
+        return by_relation.gather(1, related)
+
+    def worth_asking(self, spans: SpanDistribution) -> list[float]:
+        """The information that a rating gives about the best answer. The ratings are first tested on all kinds."""
+        if self.guard.signal < PROVEN:
+            return [0.0] * len(spans)
+        expected = forecast(beliefs(spans), relations(spans, [[action] for action in spans.best()]))
+        table = to_device(self.guard.table, expected.device, torch.float32)
+        entropy = torch.special.entr
+        return list((entropy(expected @ table).sum(1) - expected @ entropy(table).sum(1)).tolist())
+
+    def preview(self, shown: Sequence[Interaction], spans: SpanDistribution) -> None:
+        related = relations(spans, [spans.actions(row, item.answer) for row, item in enumerate(shown)])
+        agrees = related.gather(1, spans.log_probs.argmax(1, keepdim=True))[:, 0] == EXACT
+        for item, expected, own in zip(shown, forecast(beliefs(spans), related).tolist(), agrees.tolist(), strict=True):
+            self.awaited[item.id] = expected, own or not self.setting.recorded
+
+    def observe(self, fresh: Sequence[Interaction]) -> None:
+        heard = []
+        for item in fresh:
+            expected, own = self.awaited.pop(item.id, None) or (_from_confidence(item.log_prob), True)
+            if item.correction is not None:
+                overlap = f1(item.answer.text, [item.correction.text] if item.correction.text else [], plain_words)
+                expected = [overlap == 1, 0 < overlap < 1, overlap == 0]
+            if item.rating is not None:
+                heard.append([*expected, item.rating, own, not item.answer.text, item.correction is not None])
+        self.seen += len(fresh)
+        self.rated += len(heard)
+        self._remember(heard)
+
+    def _remember(self, heard: Sequence[Sequence[float]]) -> None:
+        if heard:
+            self.heard = np.concatenate([self.heard, heard])[-MEMORY:]
+            self.guard = Guard(self.heard, self.options.error_rate)
+
+    def step_size(self, progress: float, replaying: bool) -> float:
+        size = self.guard.step
+        if self.learns_live and self.rated:
+            progress = self.seen / self.setting.interactions
+            size *= sqrt(self.rated / self.seen)
+        rising = min(0.1 + 0.9 * progress / WARM_UP, 1) if self.options.schedule == "linear" else 1
+        return super().step_size(progress, replaying) * rising * size
+
+    def replay_points(self) -> Sequence[int]:
+        total, gap = self.setting.interactions, BATCHES_BETWEEN_REPLAYS * self.options.batch_size
+        if not self.learns_live:
+            return [total]
+        return range(gap, total, gap) if self.options.replay else ()
+
+    def replay(self, log: Sequence[Interaction], rng: Random) -> Sequence[int]:
+        if not self.learns_live:
+            return epochs_over(log, self.options.epochs, rng)
+        count = round(self.options.replay * BATCHES_BETWEEN_REPLAYS * self.options.batch_size)
+        first = max(len(log) - MEMORY, 0)
+        return [first + position for position in epochs_over(log[first:], 1, rng)[:count]]
+
+    def metrics(self) -> dict[str, float]:
+        guard = self.guard
+        return {
+            "error_rate": (guard.false_praise + guard.false_blame) / 2,
+            "false_praise": guard.false_praise,
+            "false_blame": guard.false_blame,
+            "leniency": 1 - guard.table[OVERLAPS, WRONG],
+            "signal": guard.signal,
+            "guard": guard.step,
+            "loose_ends": guard.loose_ends,
+        }
+
+    def notes(self) -> list[str]:
+        guard = self.guard
+        if not self.seen:
+            return []
+        if guard.support < 0.1 or (guard.signal < PROVEN and guard.support == guard.trust):
+            return [
+                f"The last {len(self.heard):,} ratings carry no signal: they are too few, nearly all the same, or no "
+                "better than a coin toss. So the learner took only small steps. If you trust them, set "
+                "learner.error_rate=0."
+            ]
+        if guard.room < 0.5:
+            return ["Users found little fault with this model's answers, so the learner took only small steps."]
+        if self.options.error_rate is None and max(guard.false_praise, guard.false_blame) >= 0.1:
+            return [
+                f"Users may praise up to {guard.false_praise:.0%} of the wrong answers, and blame up to "
+                f"{guard.false_blame:.0%} of the right ones. The learner allowed for that."
+            ]
+        return []
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"heard": self.heard.tolist(), "awaited": dict(self.awaited), "tallies": (self.seen, self.rated)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.seen, self.rated, *_ = state["tallies"]
+        self.awaited, self.heard = dict(state.get("awaited", {})), self.heard[:0]
+        # A checkpoint of format 1 has only the confidence of each rated answer.
+        older = [[*_from_confidence(logged), rating, 1, 0, 0] for logged, rating in state.get("recent", ())]
+        self._remember(state.get("heard", older))
+
+
+def _from_confidence(log_prob: float | None) -> tuple[float, float, float]:
+    exact = exp(log_prob or 0)
+    return exact, (1 - exact) / 2, (1 - exact) / 2
