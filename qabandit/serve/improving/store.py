@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -46,7 +47,8 @@ class Store:
         return self.path / PRIVATE / f"{name}.run"
 
     def ids(self, *names: str) -> set[str]:
-        return {row["id"] for name in names for row in read_lines(self.roll(name))}
+        rolls = [roll for roll in map(self.roll, names) if roll.exists()]
+        return set().union(*(_ids_in(roll, roll.stat().st_mtime_ns) for roll in rolls))
 
     def read(self) -> History:
         try:
@@ -159,3 +161,9 @@ class Store:
     def _write(self, history: History) -> None:
         write_json(self.path / HISTORY, history.model_dump(mode="json"))
         sync_folder(self.path)
+
+
+@lru_cache(maxsize=1024)
+def _ids_in(roll: Path, modified: int) -> frozenset[str]:
+    """Cached until the file changes, since every new rating is checked against all the rolls."""
+    return frozenset(row["id"] for row in read_lines(roll))
