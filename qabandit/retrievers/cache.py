@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 from pydantic import TypeAdapter
 
+from qabandit.core.cache import cache_folder, writing_to_cache
 from qabandit.core.dataset import fingerprint_of
-from qabandit.core.errors import UserError
 from qabandit.core.retriever import Retriever
 from qabandit.reading.documents.folder import Document
 from qabandit.registry.blocks import Block
@@ -30,21 +29,16 @@ class Cache:
     """A folder that only its owner can open, since it holds the documents' text. Anything damaged is made anew."""
 
     def __init__(self, root: Path) -> None:
-        home = Path(os.environ.get("QABANDIT_CACHE") or user_cache_path("qabandit")).expanduser()
-        self.folder = home / "documents" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+        self.folder = cache_folder() / "documents" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
         self.listing = self.folder / f"passages-{FORMAT}.json"
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep other processes out. The methods below need this."""
-        try:
+        with writing_to_cache(self.folder):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self.folder / "lock"):
                 yield
-        except OSError as error:
-            raise UserError(
-                f"{self.folder} cannot be written: {error}. Set QABANDIT_CACHE to another folder."
-            ) from error
 
     def documents(self) -> dict[str, Document]:
         try:

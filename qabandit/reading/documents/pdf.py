@@ -97,21 +97,27 @@ def _lines(page: Any) -> list[Line]:
 def _without_margins(pages: list[list[Line]], body: float) -> list[list[Line]]:
     """Drop the running headers, footers and page numbers: small lines that recur at one height on most pages."""
 
-    def mark(line: Line, number: int) -> set[tuple[str, int]]:
-        # With and without the page's number, whichever number the first page has.
-        unnumbered = re.sub(r"\d{1,5}", lambda digits: str(int(digits[0]) - number), line.text, count=1)
-        return {(text, round(line.top)) for text in (line.text, unnumbered)}
+    outer = [
+        {line: _marks(line, number) for line in _outermost(lines) if line.size <= body}
+        for number, lines in enumerate(pages)
+    ]
+    seen = Counter(mark for page in outer for mark in set().union(*page.values()))
+    often = {mark for mark, count in seen.items() if count >= max(3, len(pages) / 2)}
+    return [
+        [line for line in lines if often.isdisjoint(marks.get(line, ()))]
+        for lines, marks in zip(pages, outer, strict=True)
+    ]
 
-    def edges(lines: list[Line]) -> list[Line]:
-        ordered = sorted(lines, key=lambda line: line.top)
-        return [line for line in ordered[:1] + ordered[-1:] if line.size <= body and len(lines) > 2]
 
-    seen = Counter(
-        m for number, lines in enumerate(pages) for m in {m for line in edges(lines) for m in mark(line, number)}
-    )
-    often = {found for found, count in seen.items() if count >= max(3, len(pages) / 2)}
-    margins = [[line for line in edges(lines) if mark(line, number) & often] for number, lines in enumerate(pages)]
-    return [[line for line in lines if line not in margin] for lines, margin in zip(pages, margins, strict=True)]
+def _outermost(lines: list[Line]) -> list[Line]:
+    ordered = sorted(lines, key=lambda line: line.top)
+    return [ordered[0], ordered[-1]] if len(lines) > 2 else []
+
+
+def _marks(line: Line, page: int) -> set[tuple[str, int]]:
+    """A line's height with its text, and with that text as it would be if its first number did not count pages."""
+    unnumbered = re.sub(r"\d{1,5}", lambda digits: str(int(digits[0]) - page), line.text, count=1)
+    return {(text, round(line.top)) for text in (line.text, unnumbered)}
 
 
 def _blocks(lines: list[Line], spacing: float) -> list[list[Line]]:
