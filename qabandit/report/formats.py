@@ -50,9 +50,8 @@ class Table:
 
     def csv(self, points: pd.DataFrame | None = None) -> str:
         """A row is repeated for each of the `points` that has its index."""
-        columns = [
-            pd.DataFrame(map(_exact, self.frame[name]), dtype=object).add_prefix(name) for name in self.frame.columns
-        ]
+        exact = {name: [_exact(entry) for entry in self.frame[name]] for name in self.frame.columns}
+        columns = [pd.DataFrame(values, dtype=object).add_prefix(name) for name, values in exact.items()]
         frame = pd.concat(columns, axis=1).join(pd.DataFrame() if points is None else points)
         return frame.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
 
@@ -80,8 +79,8 @@ class Table:
         return frame.to_markdown(index=False, tablefmt=style, colalign=sides, disable_numparse=True)
 
 
-def _exact(entry: Entry) -> Mapping[str, object]:
-    return entry.numbers or {"": _inert(entry.text)}
+def _exact(entry: Entry) -> dict[str, object]:
+    return dict(entry.numbers) or {"": _inert(entry.text)}
 
 
 def _inert(text: str) -> str:
