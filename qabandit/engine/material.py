@@ -108,8 +108,10 @@ def gather_tests(recipe: Recipe, part: Part) -> Material:
     material = Material(trained_on=TrainedOn.of(model))
     if recipe.dataset:
         material.evaluation, material.recall = _test_set(material, recipe, recipe.dataset, part, "evaluation")
+    synthetic = material.synthetic
     for name, block in recipe.evaluation.also.items():
         material.also[name], _ = _test_set(material, recipe, block, part, f"evaluation '{name}'")
+    material.synthetic = synthetic  # A further test set does not make the run's own results synthetic.
     return material
 
 

@@ -116,6 +116,7 @@ def test_a_fall_on_a_further_test_set_makes_the_verdict_mixed(tmp_path, contrary
     mapping = {"dataset": contrary, "learner": "supervised", "interactions": 400}
     summary = run_small(tmp_path / "run", evaluation={"also": {"home": "demo"}, "questions": 100}, **mapping)
     assert summary.comparison.low > 0 and summary.verdict == "mixed" and "fall in home" in str(summary.comparison)
+    assert not summary.synthetic
     curve = RunResult(tmp_path / "run").curve().groupby("dataset").f1.last()
     assert dict(curve) == {"main": summary.final.f1, "home": summary.final.also["home"].f1}
 
