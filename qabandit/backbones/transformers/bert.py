@@ -89,7 +89,7 @@ class Bert:
         hidden, layers = self._embedded(pack), list(self.layers)
         learning = torch.is_grad_enabled()
         while layers and not (learning and any(each.requires_grad for each in (hidden, *layers[0].weights))):
-            hidden = layers.pop(0)().forward(hidden, pack.lengths)
+            hidden = layers.pop(0)().forward(hidden, pack.windows)
         # The head stays in float32, since logits in bfloat16 are coarse enough for different spans to tie.
         if not layers:
             return linear(hidden.float(), *self.head)[: pack.tokens].T
@@ -116,7 +116,7 @@ class _Learning(torch.autograd.Function):
         hidden, weight, bias, first_matrix, *_ = tensors
         saved: list[Tensor] = []
         for layer in layers:
-            hidden = layer.forward(hidden, pack.lengths, saved)
+            hidden = layer.forward(hidden, pack.windows, saved)
         ctx.layers, ctx.pack, ctx.negligible, ctx.matrices = layers, pack, negligible, first_matrix.requires_grad
         ctx.save_for_backward(hidden, weight, *saved)
         return linear(hidden.float(), weight, bias)
@@ -130,6 +130,6 @@ class _Learning(torch.autograd.Function):
         to_weights: list[Tensor | None] = []
         by_layer = batched(saved, len(saved) // len(ctx.layers), strict=True)
         for layer, own in reversed(list(zip(ctx.layers, by_layer, strict=True))):
-            to_hidden, to_own = layer.backward(to_hidden, ctx.pack.lengths, own, thin, ctx.matrices)
+            to_hidden, to_own = layer.backward(to_hidden, ctx.pack.windows, own, thin, ctx.matrices)
             to_weights = to_own + to_weights
         return None, None, None, to_hidden, to_logits.T @ hidden.float(), to_logits.sum(0), *to_weights

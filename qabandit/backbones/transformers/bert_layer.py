@@ -37,10 +37,10 @@ class Layer:
         self.mix, self.up, self.down = (product(*rest[at : at + 2]) for at in (0, 4, 6))
         self.norms = rest[2:4], rest[8:10]
 
-    def forward(self, input: Tensor, lengths: Sequence[int], saved: list[Tensor] | None = None) -> Tensor:
+    def forward(self, input: Tensor, windows: Sequence[slice], saved: list[Tensor] | None = None) -> Tensor:
         """From and to [tokens, width]. What `backward` needs is added to `saved`."""
-        states = self.project(input).to(self.style.dtype)
-        mixed = attend(self._split(states), lengths, saved).flatten(1).to(input.dtype)
+        states = self.project(input).view(len(input), 3, self.style.heads, -1)
+        mixed = attend(states, windows, self.style.dtype, saved).flatten(1)
         first_sum = self.mix(mixed).add_(input)
         middle, *first_moments = self._norm(first_sum, 0)
         wide = self.up(middle)
@@ -48,25 +48,15 @@ class Layer:
         second_sum = self.down(active).add_(middle)
         output, *second_moments = self._norm(second_sum, 1)
         if saved is not None:
-            saved += [
-                input,
-                states,
-                mixed,
-                middle,
-                wide,
-                active,
-                first_sum,
-                *first_moments,
-                second_sum,
-                *second_moments,
-            ]
+            saved += [input, states, mixed, middle, wide, active]
+            saved += [first_sum, *first_moments, second_sum, *second_moments]
         return output
 
     def backward(
-        self, to_output: Tensor, lengths: Sequence[int], saved: Sequence[Tensor], thin: Thinning, matrices: bool
+        self, to_output: Tensor, windows: Sequence[slice], saved: Sequence[Tensor], thin: Thinning, matrices: bool
     ) -> tuple[Tensor, list[Tensor | None]]:
         """The gradients of the input and of the weights, those of the matrices only if asked for."""
-        attention, (input, states, mixed, middle, wide, active, *sums) = saved[: len(lengths)], saved[len(lengths) :]
+        attention, (input, states, mixed, middle, wide, active, *sums) = saved[: len(windows)], saved[len(windows) :]
 
         def through(product: Product, to_result: Tensor, operand: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
             to_weight = multiply(to_result.T, kept.of(operand)) if matrices else None
@@ -79,7 +69,7 @@ class Layer:
         to_first_sum, *to_first_norm = self._norm_backward(to_middle.add_(to_second_sum), sums[:3], kept, 0)
         to_mixed, *to_mix = through(self.mix, to_first_sum, mixed)
         to_heads = kept.spread(to_mixed).unflatten(1, (self.style.heads, -1))
-        to_states = attend_backward(to_heads, self._split(states), lengths, attention, kept.live)
+        to_states = attend_backward(to_heads, states, windows, attention, kept.live)
         to_input = kept.spread(to_first_sum)
 
         to_states, kept = thin(to_states.flatten(1))
@@ -88,9 +78,6 @@ class Layer:
         to_joined = [gradient for pair in zip(*thirds, strict=True) for gradient in pair]
         to_weights = [*to_joined, *to_mix, *to_first_norm, *to_up, *to_down, *to_second_norm]
         return to_input.add_(kept.spread(to_projected)), to_weights
-
-    def _split(self, states: Tensor) -> Sequence[Tensor]:
-        return states.view(len(states), 3, self.style.heads, -1).unbind(1)
 
     def _unjoined(self, gradient: Tensor) -> Sequence[Tensor | None]:
         query, key, value = gradient.chunk(3)

@@ -1,7 +1,6 @@
 """Two ways to run a transformers model over many windows: packed end to end, or padded as any architecture accepts."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -79,7 +78,7 @@ class Packed(Padded):
 
     def __call__(self, windows: Sequence[Window]) -> Tensor:
         pack = Pack.of(windows, self.first_position)
-        borders = to_device([0, *accumulate(pack.lengths)], self.device, torch.int32)
+        borders = to_device(pack.borders, self.device, torch.int32)
         positions = to_device(pack.positions[None], self.device)
         logits = self._run(pack.ids[None], pack.types[None], position_ids=positions, pack=pack, borders=borders)
         return logits[:, 0, : pack.tokens]
@@ -102,8 +101,8 @@ def _packed_attention(
     reach = -1 if sliding_window is None else sliding_window - 1  # ModernBERT's local layers.
     query, key, value = (states.transpose(1, 2).squeeze(0) for states in (query, key, value))
     if query.is_cpu:
-        return _OnCpu.apply(pack.lengths, reach, query * scaling, key, value)[None], None  # type: ignore[no-untyped-call]
-    longest = max(pack.lengths)
+        return _OnCpu.apply(torch.stack([query * scaling, key, value], 1), pack.windows, reach)[None], None  # type: ignore[no-untyped-call]
+    longest = int(np.diff(pack.borders).max())
     # From Hopper on torch prefers cuDNN, which builds a graph for each new shape.
     with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
         mixed: Any = varlen_attn(
@@ -114,18 +113,17 @@ def _packed_attention(
 
 class _OnCpu(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, lengths: list[int], reach: int, *states: Tensor) -> Tensor:
+    def forward(ctx: Any, states: Tensor, windows: list[slice], reach: int) -> Tensor:
         kept: list[Tensor] = []
-        output = attend(states, lengths, kept if any(ctx.needs_input_grad) else None, reach)
-        ctx.lengths = lengths
-        ctx.save_for_backward(*states, *kept)
+        output = attend(states, windows, states.dtype, kept if ctx.needs_input_grad[0] else None, reach)
+        ctx.windows = windows
+        ctx.save_for_backward(states, *kept)
         return output
 
     @staticmethod
     def backward(ctx: Any, *outputs: Tensor) -> tuple[Tensor | None, ...]:
-        (to_output,), saved = outputs, ctx.saved_tensors
-        live = to_output.flatten(1).any(1)
-        return None, None, *attend_backward(to_output, saved[:3], ctx.lengths, saved[3:], live).unbind(1)
+        (to_output,), (states, *kept) = outputs, ctx.saved_tensors
+        return attend_backward(to_output, states, ctx.windows, kept, to_output.flatten(1).any(1)), None, None
 
 
 AttentionInterface.register(PACKED_ATTENTION, _packed_attention)

@@ -5,7 +5,6 @@ tokens whose gradient is at most `negligible`, which for 0 is exact.
 """
 
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 import torch
@@ -38,7 +37,7 @@ class Thinning:
     """One backward pass. It judges each window alone, so the cut of a batch does not matter."""
 
     def __init__(self, pack: Pack, to_logits: Tensor, negligible: float) -> None:
-        self.lengths, self.negligible = pack.lengths, negligible
+        self.borders, self.negligible = pack.borders, negligible
         self.at_logits = self._of_window(_norms(to_logits))
 
     def __call__(self, gradient: Tensor) -> tuple[Tensor, Kept]:
@@ -54,8 +53,7 @@ class Thinning:
 
     def _of_window(self, norms: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each token, the norm of its whole window."""
-        firsts = list(accumulate(self.lengths[:-1], initial=0))
-        return np.repeat(np.sqrt(np.add.reduceat(norms**2, firsts)), self.lengths)
+        return np.repeat(np.sqrt(np.add.reduceat(norms**2, self.borders[:-1])), np.diff(self.borders))
 
 
 def _norms(gradient: Tensor) -> NDArray[np.float64]:
