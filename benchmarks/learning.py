@@ -104,7 +104,9 @@ def _chunks(tokenizer: Any, batch: Sequence[Example], size: int) -> list[Any]:
     chunks = []
     for chunk in batched(by_length, size, strict=False):
         inputs = {name: [windows[name][at] for at in chunk] for name in tokenizer.model_input_names}
-        gold = [[windows.char_to_token(at, char, 1) or 0 for char in (spans[at].start, spans[at].end - 1)] for at in chunk]
+        gold = [
+            [windows.char_to_token(at, char, 1) or 0 for char in (spans[at].start, spans[at].end - 1)] for at in chunk
+        ]
         chunks.append((tokenizer.pad(inputs, return_tensors="pt"), torch.tensor(gold)))
     return chunks
 

@@ -103,5 +103,7 @@ def _exported(model: str, folder: Path) -> Path:
     if not (path := folder / "float32.onnx").exists():
         network = AutoModelForQuestionAnswering.from_pretrained(model, attn_implementation="eager").eval()
         names = {"input_names": ["input_ids"], "dynamic_axes": {"input_ids": {1: "tokens"}}}
-        torch.onnx.export(network, (torch.ones(1, 32, dtype=torch.long),), path, dynamo=False, opset_version=20, **names)
+        torch.onnx.export(
+            network, (torch.ones(1, 32, dtype=torch.long),), path, dynamo=False, opset_version=20, **names
+        )
     return path

@@ -61,7 +61,9 @@ def learning_rows(options: argparse.Namespace) -> Iterator[str]:
         "`online`": partial(qabandit_rate, model, learner="online"),
         "`likelihood`": partial(qabandit_rate, model, learner="likelihood"),
     }
-    silent = {"90% silent": partial(qabandit_rate, model, learner="online", reward={"use": "noisy-user", "silence": 0.9})}
+    silent = {
+        "90% silent": partial(qabandit_rate, model, learner="online", reward={"use": "noisy-user", "silence": 0.9})
+    }
     for name, data, questions, more in (("short", SHORT, 96, silent), ("long", LONG, 16, {})):
         size = max(round(questions * options.scale * (1 + has_bfloat16(CPU))), 1)
         rates = in_turn(timers | more, options.data / data, size, options.repeats)

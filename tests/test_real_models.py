@@ -4,10 +4,16 @@ import pytest
 import torch
 from runs_of import run_small
 
+from qabandit import Reader
 from qabandit.backbones.options import PLAIN_ENCODER, READER
 from qabandit.judging.labelled import LabelledJudge, fixed_subset
 from qabandit.models.opening import open_model
 from qabandit.registry.blocks import resolve
+
+FACTS = [
+    ("Who built the lighthouse?", "The lighthouse was built by Marta Okonkwo in 1871.", "Marta Okonkwo"),
+    ("How much does the ferry weigh?", "The ferry weighs 340 tonnes and carries wool.", "340 tonnes"),
+]
 
 
 def examples_of(path):
@@ -22,6 +28,17 @@ def test_a_published_reader_scores_near_its_model_card(real_data, model, data, c
     judge = LabelledJudge(fixed_subset(examples_of(real_data / data), 400))
     # On 400 questions the standard error is up to 1.8.
     assert judge.score(reader.answers(judge.questions)).f1 == pytest.approx(card_f1, abs=4.5)
+
+
+@pytest.mark.parametrize("model", [READER, "deepset/tinyroberta-squad2"])
+def test_a_published_reader_finds_an_answer_at_every_position(real_data, model):
+    """With windows of 512 tokens, both miss most answers that follow 280 to 360 words."""
+    passages = dict.fromkeys(example.question.context for example in examples_of(real_data / "squad")[:400])
+    words, reader = " ".join(passages).split(), Reader(model)
+    for before in range(0, 480, 30):
+        pairs = [(question, " ".join([*words[:before], ".", fact])) for question, fact, _ in FACTS]
+        found = [answer in best.answer for (best,), (*_, answer) in zip(reader.ask_many(pairs), FACTS, strict=True)]
+        assert all(found), f"After {before} words"
 
 
 @pytest.mark.parametrize("model", [PLAIN_ENCODER, "FacebookAI/xlm-roberta-base", "answerdotai/ModernBERT-base"])

@@ -27,7 +27,7 @@ class Optimiser:
         self.adamw = torch.optim.AdamW(groups, fused=True)
         self.multiples = [multiple for _, multiple in kinds]
         # Kept from step to step, since fresh memory is slow to touch.
-        self.sums = [torch.empty_like(weight) for weight in self.masters]
+        self.sums = [torch.zeros_like(weight) for weight in self.masters]
 
     def include(self, tensors: Sequence[Tensor], multiple: float) -> None:
         """Also train these, from outside the backbone, at a multiple of its rate."""
@@ -36,7 +36,7 @@ class Optimiser:
             self.multiples.append(multiple)
             self.masters += weights
             self.working += weights
-            self.sums += map(torch.empty_like, weights)
+            self.sums += map(torch.zeros_like, weights)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Format 1 may have grouped the weights otherwise. Adam's averages then start anew."""

@@ -56,7 +56,7 @@ def test_the_chunked_gradient_equals_the_unchunked_one(examples, tiny_bert, chun
 
     (cut, cut_answers), (whole, whole_answers) = gradient(chunk_tokens, lanes), gradient(100_000, 1)
     assert cut_answers == whole_answers
-    assert whole[0].abs().sum() > 0
+    assert any(total.any() for total in whole)
     torch.testing.assert_close(cut, whole, atol=1e-5, rtol=1e-3)
 
 
@@ -76,6 +76,19 @@ def test_an_online_interaction_takes_one_forward_pass(examples):
     scored, score = [], loop.trainer.backbone.score
     loop.trainer.backbone.score = lambda chunk: scored.extend(chunk) or score(chunk)
     assert (finished(loop).updates, len(scored)) == (10, 160)
+
+
+def test_mostly_silent_questions_take_no_backward_pass(examples):
+    loop = loop_of(examples[:16], user=Scripted([None] * 14 + [1, 0]))
+    passed_back, score = [], loop.trainer.backbone.score
+
+    def watched(chunk):
+        spans = score(chunk)
+        spans.log_probs.register_hook(lambda gradient: passed_back.append(len(gradient)))
+        return spans
+
+    loop.trainer.backbone.score = watched
+    assert (finished(loop).updates, passed_back) == (1, [2])
 
 
 def test_a_batch_with_no_rating_takes_no_step(examples):
@@ -123,21 +136,22 @@ def test_offline_rounds_deploy_a_fixed_model_and_then_train_on_the_whole_log(tmp
     assert f'"updates": {13 + 25}' in last_step
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "int8"])
 def test_answering_follows_the_weights_from_step_to_step(examples, tiny_bert, precision):
     block = {"use": "transformers", "model": str(tiny_bert), "precision": precision}
     loop = loop_of(examples[:32], backbone=block, user=Scripted([1] * 32))
     encoded = loop.trainer.backbone.encode([examples[0].question])
 
     def scores(gradients):
-        with torch.set_grad_enabled(gradients):
+        with torch.enable_grad() if gradients else torch.inference_mode():
             return loop.trainer.backbone.score(encoded).log_probs.detach().clamp(min=-100)
 
     for _ in range(2):
         before = scores(gradients=False)
         loop.step()
         learning = scores(gradients=True)
-        assert (scores(gradients=False) - learning).abs().max() < 0.02 * (before - learning).abs().max()
+        rounding = 0.1 if precision == "int8" else 0.02
+        assert (scores(gradients=False) - learning).abs().max() < rounding * (before - learning).abs().max()
 
 
 @pytest.mark.parametrize(("tune", "boost", "damping"), [("all", 15, 0.3), ("bias", 1, 1)])

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import torch
@@ -20,13 +20,18 @@ class Product:
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         self.weight, self.bias = weight, bias
-        quick = has_onednn(CPU) if weight.dtype == torch.float32 else has_bfloat16(CPU)
-        self.laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS) if quick else None
 
     def __call__(self, input: Tensor) -> Tensor:
-        if self.laid_out is None:
-            return linear(input, self.weight, self.bias)
-        return _onednn_linear(input, self.laid_out, self.bias)
+        # In bfloat16 torch takes oneDNN's kernel anyway, and a layout does not pay for weights that change each step.
+        answering = torch.is_inference_mode_enabled()
+        if has_onednn(CPU) if input.dtype == torch.float32 else answering and has_bfloat16(CPU):
+            return _onednn_linear(input, self.laid_out, self.bias)
+        return linear(input, self.weight, self.bias)
+
+    @cached_property
+    def laid_out(self) -> Tensor:
+        weight: Tensor = torch.ops.mkldnn._reorder_linear_weight(self.weight, TYPICAL_ROWS)
+        return weight
 
 
 class Int8Product(Product):
