@@ -51,7 +51,7 @@ class Trainer(Stateful):
     def begin(self, interactions: int, step_size: float) -> None:
         """The loss is a mean over this many interactions, silent ones included. A size of 0 learns nothing."""
         self.interactions, self.step_size = interactions, step_size
-        self.backbone.negligible = getattr(self.learner, "negligible", 0) / max(interactions, 1)
+        self.backbone.negligible = self.learner.negligible / max(interactions, 1)
         self.losses: list[Tensor] = []
 
     def read(self, questions: Sequence[Question], for_learning: bool) -> Iterator[Reading]:

@@ -39,9 +39,10 @@ def rows_passed_back(monkeypatch):
 
 
 def gradient_of_first(backbone, questions):
+    """Of the first question's second most probable answer."""
     spans = backbone.score(backbone.encode(questions))
     weights = list(backbone.module.base_model.parameters())
-    gradients = torch.autograd.grad(spans.log_probs[0, 1], weights)
+    gradients = torch.autograd.grad(spans.log_probs[0].topk(2).values[1], weights)
     return torch.cat([gradient.to_dense().flatten() for gradient in gradients])
 
 
@@ -56,6 +57,7 @@ def test_a_question_with_no_gradient_is_left_out_exactly(tiny_bert, rows_passed_
 
 def test_negligible_tokens_save_work_and_hardly_turn_the_gradient(tiny_bert, rows_passed_back):
     backbone, long_first = backbone_of(tiny_bert, **ON_CPU), [QUESTIONS[1], QUESTIONS[0]]
+    backbone.module.qa_outputs.weight.data *= 5  # As sure of itself as a trained reader.
     exact, all_rows = gradient_of_first(backbone, long_first), sum(rows_passed_back)
     rows_passed_back.clear()
     backbone.negligible = 0.001
