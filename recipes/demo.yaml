@@ -3,3 +3,5 @@ dataset: demo
 backbone: {use: transformers, model: distilbert/distilbert-base-cased-distilled-squad}
 reward: exact-match
 learner: likelihood
+interactions: 800
+evaluation: {every: 400}

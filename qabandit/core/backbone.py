@@ -78,16 +78,6 @@ class Backbone[OptionsT: BackboneOptions](ABC):
         coarsest = min(self.working_module.parameters(), key=lambda weight: weight.itemsize)
         return str(coarsest.dtype).removeprefix("torch.")
 
-    @property
-    def small_weights(self) -> Sequence[torch.Tensor]:
-        """The weights of `module` that are too few to overfit, which a learner's `boost` moves faster than the rest."""
-        return ()
-
-    @property
-    def low_weights(self) -> Sequence[torch.Tensor]:
-        """The weights of `module` that hold general knowledge, which a learner's `damping` slows down."""
-        return ()
-
     @abstractmethod
     def encode(self, questions: Sequence[Question]) -> list[Encoded]:
         """Tokenise."""

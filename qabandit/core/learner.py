@@ -94,10 +94,6 @@ class Learner[OptionsT: LearnerOptions](Stateful, ABC):
     """Take a step on each fresh batch. If False, all learning comes from `replay`."""
     negligible: float = 0.0
     """A backbone may leave out of its backward pass the tokens whose gradient is smaller than this. 0 is exact."""
-    boost: float = 1.0
-    """The learning rate of the backbone's `small_weights`, as a multiple of that of the rest."""
-    damping: float = 1.0
-    """The same for its `low_weights`. A weight of both kinds gets both multiples."""
 
     def __init__(self, options: OptionsT, setting: Setting) -> None:
         self.options = options

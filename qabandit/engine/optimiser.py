@@ -1,6 +1,5 @@
 """Fused AdamW on float32 master weights, fed by the gradients of the backbone's working copy."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,19 +12,15 @@ from qabandit.core.learner import LearnerOptions
 
 
 class Optimiser:
-    def __init__(self, backbone: Backbone[Any], options: LearnerOptions, boost: float = 1, damping: float = 1) -> None:
+    def __init__(self, backbone: Backbone[Any], options: LearnerOptions) -> None:
         self.backbone, self.clip = backbone, options.clip
         self.masters = [weight for weight in backbone.module.parameters() if weight.requires_grad]
         self.working = [weight for weight in backbone.working_module.parameters() if weight.requires_grad]
-        small, low = set(backbone.small_weights), set(backbone.low_weights)
-        alike: dict[tuple[bool, float], list[Tensor]] = defaultdict(list)
-        for weight in self.masters:
-            multiple = (boost if weight in small else 1) * (damping if weight in low else 1)
-            alike[weight.ndim <= 1, multiple].append(weight)
-        kinds, decay = sorted(alike), options.weight_decay
-        groups = [{"params": alike[flat, multiple], "weight_decay": 0.0 if flat else decay} for flat, multiple in kinds]
+        matrices = {"params": [each for each in self.masters if each.ndim > 1], "weight_decay": options.weight_decay}
+        vectors = {"params": [each for each in self.masters if each.ndim <= 1], "weight_decay": 0.0}
+        groups = [group for group in (matrices, vectors) if group["params"]]
         self.adamw = torch.optim.AdamW(groups, fused=True)
-        self.multiples = [multiple for _, multiple in kinds]
+        self.multiples = [1.0] * len(groups)
         # Kept from step to step, since fresh memory is slow to touch.
         self.sums = [torch.zeros_like(weight) for weight in self.masters]
 

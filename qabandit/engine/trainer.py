@@ -44,7 +44,7 @@ class Trainer(Stateful):
         self.backbone, self.learner = backbone, learner
         self.starting = copy.deepcopy(backbone) if learner.needs_starting_model else None
         self.own = own_tensors(learner, next(backbone.module.parameters()).device)
-        self.optimiser = Optimiser(backbone, learner.options, learner.boost, learner.damping)
+        self.optimiser = Optimiser(backbone, learner.options)
         self.optimiser.include(list(self.own.values()), learner.own_learning_rate / learner.options.learning_rate)
         self.begin(0, 0)
 

@@ -1,11 +1,9 @@
 import math
-import shutil
 from dataclasses import replace
 
 import pytest
 import torch
 from runs_of import log_of, run_small, weights_of
-from transformers import AutoConfig, AutoModelForQuestionAnswering
 
 from qabandit.api import Feedback, Options, Reward, Setting
 from qabandit.core.errors import Diverged
@@ -152,26 +150,3 @@ def test_answering_follows_the_weights_from_step_to_step(examples, tiny_bert, pr
         learning = scores(gradients=True)
         rounding = 0.1 if precision == "int8" else 0.02
         assert (scores(gradients=False) - learning).abs().max() < rounding * (before - learning).abs().max()
-
-
-@pytest.mark.parametrize(("tune", "boost", "damping"), [("all", 15, 0.3), ("bias", 1, 1)])
-def test_small_weights_move_faster_and_low_ones_slower(examples, tiny_bert, tmp_path, tune, boost, damping):
-    model = shutil.copytree(tiny_bert, tmp_path / "model")
-    config = AutoConfig.from_pretrained(model, num_hidden_layers=3)
-    AutoModelForQuestionAnswering.from_config(config).save_pretrained(model)
-
-    def first_moves(**multiples):
-        backbone = {"use": "transformers", "model": str(model), "precision": "float32", "tune": tune}
-        loop = loop_of(examples, "likelihood", backbone, weight_decay=0, **multiples)
-        before = {name: weight.clone() for name, weight in loop.trainer.backbone.module.state_dict().items()}
-        loop.step()
-        return {name: weight - before[name] for name, weight in loop.trainer.backbone.module.state_dict().items()}
-
-    plain, scaled = first_moves(boost=1, damping=1), first_moves(boost=15, damping=0.3)
-    for name, move in plain.items():
-        small = any(part in name for part in ("bias", "LayerNorm", "token_type", "qa_outputs"))
-        low = any(part in name for part in ("embeddings", "layer.0."))
-        multiple = (boost if small else 1) * (damping if low else 1)
-        torch.testing.assert_close(scaled[name], move * multiple, atol=1e-5, rtol=1e-3)
-    assert plain["qa_outputs.weight"].abs().max() > 1e-4
-    assert plain["bert.encoder.layer.0.output.dense.bias"].abs().max() > 1e-4

@@ -82,7 +82,9 @@ def test_the_version_follows_the_code_and_not_its_place():
 
     assert version(CELL) == version(f"\n\n{CELL}")
     assert version(CELL) != version(CELL.replace("1 * self", "2 * self"))
-    assert version(CELL) != version(CELL.replace("class Child(Pulling): ...", "class Child(Pulling): boost = 2.0"))
+    assert version(CELL) != version(
+        CELL.replace("class Child(Pulling): ...", "class Child(Pulling): rate_multiple = 2.0")
+    )
     assert class_versions(recipe()) == {}
     helped = (
         CELL.replace("1 * self", "(lambda: helper())() * self")

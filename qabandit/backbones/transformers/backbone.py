@@ -58,17 +58,6 @@ class TransformersBackbone(Backbone[TransformersOptions]):
     def precision(self) -> str:
         return "int8" if self.network.int8 else str(self.network.dtype).removeprefix("torch.")
 
-    @property
-    def small_weights(self) -> Sequence[Tensor]:
-        """Biases, layer norms, segment embeddings and the answer head. Partial tuning has a higher rate already."""
-        weights = self.module.parameters() if self.options.tune == "all" else ()
-        return [weight for weight in weights if weight.ndim == 1 or len(weight) <= 2]
-
-    @property
-    def low_weights(self) -> Sequence[Tensor]:
-        """The embeddings and the lowest third of the layers, where partial tuning does not protect them already."""
-        return tuning.lowest(self.module, self.network.size.layers // 3) if self.options.tune == "all" else ()
-
     def encode(self, questions: Sequence[Question]) -> list[Encoded]:
         return self.windower.encode(questions)
 

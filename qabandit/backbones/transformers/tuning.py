@@ -19,13 +19,13 @@ def restrict_training(model: Any, options: TransformersOptions) -> None:
         raise UserError(f"backbone.frozen_layers is more than the {model.config.num_hidden_layers} layers there are.")
     if options.tune == "lora":
         _add_adapters(encoder, options.lora_rank)
-    frozen = set(lowest(model, options.frozen_layers))
+    frozen = set(_lowest(model, options.frozen_layers))
     for name, parameter in encoder.named_parameters():
         if parameter in frozen or (options.tune == "bias" and not name.endswith("bias")):
             parameter.requires_grad_(False)
 
 
-def lowest(model: Any, layers: int) -> list[nn.Parameter]:
+def _lowest(model: Any, layers: int) -> list[nn.Parameter]:
     """The weights of this many layers from the bottom, and with them the embeddings."""
 
     def is_low(name: str) -> bool:
