@@ -24,7 +24,7 @@ class Product:
     def __call__(self, input: Tensor) -> Tensor:
         # In bfloat16 torch takes oneDNN's kernel anyway, and a layout does not pay for weights that change each step.
         answering = torch.is_inference_mode_enabled()
-        if has_onednn(CPU) if input.dtype == torch.float32 else answering and has_bfloat16(CPU):
+        if mkl_is_slow(CPU) if input.dtype == torch.float32 else answering and has_bfloat16(CPU):
             return _onednn_linear(input, self.laid_out, self.bias)
         return linear(input, self.weight, self.bias)
 
