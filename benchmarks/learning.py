@@ -33,6 +33,7 @@ class Clock(Tracker[Options]):
     """Times the batches alone, from the first evaluation to the last step."""
 
     seconds: ClassVar[float]
+    began: float
 
     def record(self, step: int, values: Mapping[str, float]) -> None:
         if "step" in values:

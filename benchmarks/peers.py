@@ -72,7 +72,7 @@ class OnnxRuntime(Peer):
             options.intra_op_num_threads = threads
             self.sessions[many] = onnxruntime.InferenceSession(quantised, options)
 
-    def logits(self, ids: Any, many: bool) -> Sequence[Any]:
+    def logits(self, ids: Any, many: bool) -> Any:
         return self.sessions[many].run(None, {"input_ids": ids})
 
 
@@ -93,7 +93,7 @@ class OpenVino(Peer):
         self.alone = compiled(threads | {"PERFORMANCE_HINT": "LATENCY"}).create_infer_request()
         self.streams, self.own = compiled(threads | {"NUM_STREAMS": self.cores}), threading.local()
 
-    def logits(self, ids: Any, many: bool) -> Sequence[Any]:
+    def logits(self, ids: Any, many: bool) -> Any:
         if many and not hasattr(self.own, "request"):
             self.own.request = self.streams.create_infer_request()
         return (self.own.request if many else self.alone).infer([ids]).to_tuple()
@@ -102,7 +102,7 @@ class OpenVino(Peer):
 def _exported(model: str, folder: Path) -> Path:
     if not (path := folder / "float32.onnx").exists():
         network = AutoModelForQuestionAnswering.from_pretrained(model, attn_implementation="eager").eval()
-        names = {"input_names": ["input_ids"], "dynamic_axes": {"input_ids": {1: "tokens"}}}
+        names: dict[str, Any] = {"input_names": ["input_ids"], "dynamic_axes": {"input_ids": {1: "tokens"}}}
         torch.onnx.export(
             network, (torch.ones(1, 32, dtype=torch.long),), path, dynamo=False, opset_version=20, **names
         )

@@ -1,8 +1,8 @@
-"""Start-up times, and how time and memory grow with the input. Linux and macOS.
+"""How long each command takes, and its peak memory, on small and large inputs. Linux and macOS.
 
     python benchmarks/scale.py DATA
 
-DATA is a folder with `squad/` and `covidqa/all.json.gz`.
+DATA is a folder with `squad/`. Large inputs go to the lexical model, which leaves qabandit's own costs in view.
 """
 
 import csv
@@ -12,94 +12,71 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
-from time import perf_counter, sleep
+from time import perf_counter
+from typing import Any
 
-from throughput import with_answer_head
+from qabandit.backbones.options import READER
 
-from qabandit.backbones.options import PLAIN_ENCODER
-
-QABANDIT = [sys.executable, "-m", "qabandit"]
 MAXRSS_PER_GB = 1e9 if sys.platform == "darwin" else 1e9 / 1024
-
-
-def start(*arguments: object) -> subprocess.Popen[bytes]:
-    return subprocess.Popen([*QABANDIT, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+SIZES = (200, 20_000)
+REPEATS = 3
 
 
 def cost(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak gigabytes of one command."""
-    began = perf_counter()
-    _, status, usage = os.wait4(start(*arguments).pid, 0)
+    began, command = perf_counter(), [sys.executable, "-m", "qabandit", *map(str, arguments)]
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0)
     if status:
-        sys.exit(f"Failed: qabandit {' '.join(map(str, arguments))}")
+        sys.exit(f"Failed: {' '.join(command)}")
     return perf_counter() - began, usage.ru_maxrss / MAXRSS_PER_GB
 
 
-def rows_of(squad: Path, count: int) -> list[dict[str, object]]:
-    """As many different questions and passages as asked for, made from SQuAD's."""
+def rows_of(squad: Path, count: int) -> Iterator[dict[str, Any]]:
+    """As many different questions and passages as asked for, made from SQuAD's. Every other answer is wrong."""
     with gzip.open(squad / "train.jsonl.gz", "rt", encoding="utf-8") as lines:
-        rows = enumerate(islice(cycle(map(json.loads, lines)), count))
-        return [row | {"id": str(number), "context": f"{row['context']} {number}"} for number, row in rows]
+        for number, row in enumerate(islice(cycle(map(json.loads, lines)), count)):
+            answer = row["answers"]["text"][0] if number % 2 else " ".join(row["context"].split()[3:6])
+            context = f"{row['context']} {number}"
+            yield {"question": row["question"], "context": context, "answer": answer, "rating": number % 2}
 
 
-def domain_of(squad: Path, count: int, scratch: Path) -> Path:
-    folder = scratch / f"domain-{count}"
+def table_of(squad: Path, count: int, path: Path, *columns: str) -> Path:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, ["question", "context", "answer", *columns], extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(rows_of(squad, count))
+    return path
+
+
+def commands(squad: Path, count: int, folder: Path) -> dict[str, list[object]]:
     folder.mkdir()
-    (folder / "train.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows_of(squad, count)))
-    (folder / "dev.jsonl.gz").symlink_to(squad / "dev.jsonl.gz")
-    return folder
+    log, labels = table_of(squad, count, folder / "log.csv", "rating"), table_of(squad, count, folder / "labels.csv")
+    model = ["--model", "lexical"]
+    return {
+        "data check": ["data", "check", log],
+        "evaluate": ["evaluate", labels, *model],
+        "estimate": ["estimate", log, *model],
+        "learn": ["learn", log, *model, "--out", folder / "run"],
+        "report": ["report", folder / "run", "--out", folder / "page.html"],
+    }
 
 
-def log_of(squad: Path, count: int, scratch: Path) -> Path:
-    with (scratch / "log.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(["question", "context", "answer", "rating"])
-        for row in rows_of(squad, count):
-            writer.writerow([row["question"], row["context"], " ".join(str(row["context"]).split()[3:6]), "up"])
-    return scratch / "log.csv"
-
-
-def until_first_interaction(domain: Path, model: Path, out: Path) -> float:
-    began = perf_counter()
-    process = start("simulate", "--domain", domain, "--model", model, "--out", out)
-    log = out / "interactions.jsonl"
-    while not (log.exists() and log.stat().st_size):
-        if process.poll() is not None:
-            sys.exit("The run ended before its first interaction.")
-        sleep(0.02)
-    process.kill()
-    process.wait()
-    return perf_counter() - began
-
-
-def main(data: Path, scratch: Path) -> None:
-    def show(name: str, seconds: float, gigabytes: float | None = None) -> None:
-        print(f"| {name} | {seconds:.2f} | {f'{gigabytes:.2f}' if gigabytes else ''} |", flush=True)
-
-    def simulate(name: str, domain: Path, *arguments: object) -> None:
-        out = tempfile.mkdtemp(dir=scratch)
-        show(name, *cost("simulate", "--domain", domain, "--out", out, "evaluation.questions=16", *arguments))
-
-    print("| Command | Seconds | Peak GB |\n|---|---|---|")
-    for arguments in (["--help"], ["validate", "demo"], ["validate", "paper/adaptation"]):
-        show(f"`{' '.join(arguments)}`, median of 9", median(cost(*arguments)[0] for _ in range(9)))
-    squad, model = data / "squad", with_answer_head(PLAIN_ENCODER, scratch / "model")
-    large = domain_of(squad, 100_000, scratch)
-    waits = [until_first_interaction(large, model, scratch / f"first-{repeat}") for repeat in range(3)]
-    show("To the first interaction, 100,000 questions, median of 3", median(waits))
-    for count in (160, 1600):
-        simulate(f"MiniLM, {count:,} squad questions", squad, "--model", model, "--interactions", count)
-    simulate("MiniLM, 16 covidqa papers", data / "covidqa/all.json.gz", "--model", model, "--interactions", 16)
-    simulate(
-        "`lexical`, 10,000 questions", domain_of(squad, 10_000, scratch), "--model", "lexical", "--learner", "online"
-    )
-    simulate("`lexical`, 100,000 questions", large, "--model", "lexical", "--learner", "online")
-    show("`data check`, a log of 200,000 rows", *cost("data", "check", log_of(squad, 200_000, scratch)))
+def main(squad: Path, scratch: Path) -> None:
+    ask = ["ask", "Who built it?", "--context", "Ann Lee built it in 1901.", "--model", READER]
+    cost(*ask)  # Downloads the model.
+    for arguments in (["--help"], ["validate", "demo"], ask):
+        print(f"`{arguments[0]}`: {median(cost(*arguments)[0] for _ in range(REPEATS)):.2f} s")
+    print("\n| Command | Rows | Seconds | Peak GB |\n|---|--:|--:|--:|")
+    for count in SIZES:
+        for name, command in commands(squad, count, scratch / str(count)).items():
+            seconds, gigabytes = cost(*command)
+            print(f"| `{name}` | {count:,} | {seconds:.1f} | {gigabytes:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]).resolve(), Path(folder))
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1], "squad"), Path(temporary))

@@ -35,7 +35,7 @@ class Options(BaseModel):
         super().__init_subclass__(**config)
         # A notebook's class has no file. Pydantic would look for its docstrings in that of whatever program is running.
         if cls.__module__ == "__main__" and "__firstlineno__" in vars(cls):
-            del cls.__firstlineno__
+            delattr(cls, "__firstlineno__")
 
     @model_validator(mode="wrap")
     @classmethod

@@ -25,7 +25,7 @@ def paired_interval(differences: Sequence[float], passages: Sequence[Hashable]) 
     sums, sizes = np.bincount(members, differences), np.bincount(members)
     rng = np.random.default_rng(0)
     draws = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
-    low, high = np.quantile([sums[draw].sum() / sizes[draw].sum() for draw in draws], [0.025, 0.975])
+    low, high = map(float, np.quantile([sums[draw].sum() / sizes[draw].sum() for draw in draws], [0.025, 0.975]))
     if len(members) < 6:  # A sign test needs six changes in one direction to reach 5%.
         low, high = min(low, 0), max(high, 0)
-    return float(np.mean(differences)), float(low), float(high)
+    return float(np.mean(differences)), low, high

@@ -39,7 +39,7 @@ class Curve(Stateful):
 
     def state_dict(self) -> dict[str, Any]:
         both = {"initial": self.initial, "latest": self.latest}
-        rows = {name: answers and [answer.to_row() for answer in answers] for name, answers in both.items()}
+        rows: dict[str, Any] = {name: answers and [*map(Answer.to_row, answers)] for name, answers in both.items()}
         return rows | {"measured_at": self.measured_at}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:

@@ -14,8 +14,8 @@ from qabandit.core.learner import LearnerOptions
 class Optimiser:
     def __init__(self, backbone: Backbone[Any], options: LearnerOptions) -> None:
         self.backbone, self.clip = backbone, options.clip
-        self.masters = [weight for weight in backbone.module.parameters() if weight.requires_grad]
-        self.working = [weight for weight in backbone.working_module.parameters() if weight.requires_grad]
+        self.masters: list[Tensor] = [each for each in backbone.module.parameters() if each.requires_grad]
+        self.working: list[Tensor] = [each for each in backbone.working_module.parameters() if each.requires_grad]
         matrices = {"params": [each for each in self.masters if each.ndim > 1], "weight_decay": options.weight_decay}
         vectors = {"params": [each for each in self.masters if each.ndim <= 1], "weight_decay": 0.0}
         groups = [group for group in (matrices, vectors) if group["params"]]

@@ -49,11 +49,10 @@ class Entry:
             rating = float(row["rating"])
         question = "" if rating is None else str(row["question"])[:QUESTION_CHARACTERS]
         model, user = (row.get(key) and sys.intern(str(row[key])) for key in ("model", "user"))
+        trial = None
         match row.get("trial"):
             case {"challenger": str(challenger), "incumbent": str(incumbent)}:
                 trial = Pairing(challenger, incumbent)
-            case _:
-                trial = None
         corrected = bool(row.get("correction"))
         ids = str(row["id"]), str(row["question_id"])
         return cls(*ids, question, rating, corrected, row.get("time"), model, user, trial)

@@ -44,7 +44,8 @@ def write_log_report(logs: Sequence[Path], out: Path | None, passages: bool) -> 
 
 def _entries(logs: Sequence[Path]) -> list[Entry]:
     """Of any logs that `learn` reads. Only a server's say which answers were on trial."""
-    logged, pairings = read_log(LogOptions(paths=list(logs))).interactions, {}
+    logged = read_log(LogOptions(paths=list(logs))).interactions
+    pairings: dict[str, object] = {}
     for log in logs:
         with suppress(UserError):
             pairings |= {row["id"]: row["trial"] for _, row in log_lines(log) if row and "trial" in row}

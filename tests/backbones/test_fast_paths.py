@@ -57,7 +57,7 @@ def test_a_question_with_no_gradient_is_left_out_exactly(tiny_bert, rows_passed_
 
 def test_negligible_tokens_save_work_and_hardly_turn_the_gradient(tiny_bert, rows_passed_back):
     backbone, long_first = backbone_of(tiny_bert, **ON_CPU), [QUESTIONS[1], QUESTIONS[0]]
-    backbone.module.qa_outputs.weight.data *= 5  # As sure of itself as a trained reader.
+    backbone.module.qa_outputs.weight.data *= 10  # As sure of itself as a trained reader.
     exact, all_rows = gradient_of_first(backbone, long_first), sum(rows_passed_back)
     rows_passed_back.clear()
     backbone.negligible = 0.001

@@ -113,7 +113,7 @@ def test_each_action_is_a_distinct_trimmed_range_that_maps_back_to_itself(window
 def test_partial_tuning_trains_its_part_and_saves_a_plain_model(tiny_bert, tmp_path, options, trains):
     backbone = backbone_of(tiny_bert, precision="float32", **options)
     for name, weight in backbone.module.named_parameters():
-        assert weight.requires_grad == (trains(name) or name.startswith("qa_outputs")), name
+        assert weight.requires_grad == (trains(name) or name.startswith(("qa_outputs", "rank_penalty"))), name
         if weight.requires_grad:
             weight.data += 0.1 * torch.randn_like(weight)
     backbone.save(tmp_path)

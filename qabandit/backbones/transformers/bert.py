@@ -94,7 +94,7 @@ class Bert:
         if not layers:
             return linear(hidden.float(), *self.head)[: pack.tokens].T
         weights = [weight for layer in layers for weight in layer.weights]
-        logits: Tensor = _Learning.apply([layer() for layer in layers], pack, negligible, hidden, *self.head, *weights)  # type: ignore[no-untyped-call]
+        logits: Tensor = _Learning.apply([layer() for layer in layers], pack, negligible, hidden, *self.head, *weights)
         return logits[: pack.tokens].T
 
     def _embedded(self, pack: Pack) -> Tensor:

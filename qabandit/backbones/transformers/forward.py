@@ -51,7 +51,7 @@ class Padded:
         found: dict[int, Tensor] = {}
         for group in (by_length[first : first + size] for first in range(0, len(windows), size)):
             lengths = np.array([len(windows[index].ids) for index in group])
-            mask = np.arange(self._padded_length(lengths.max())) < lengths[:, None]
+            mask = np.arange(self._padded_length(int(lengths.max()))) < lengths[:, None]
             ids, types = np.full(mask.shape, self.pad_id), np.zeros(mask.shape, dtype=np.int64)
             ids[mask], types[mask] = np.concatenate([windows[index] for index in group], axis=1)
             logits = self._run(ids, types, attention_mask=to_device(mask, self.device))
@@ -101,7 +101,7 @@ def _packed_attention(
     reach = -1 if sliding_window is None else sliding_window - 1  # ModernBERT's local layers.
     query, key, value = (states.transpose(1, 2).squeeze(0) for states in (query, key, value))
     if query.is_cpu:
-        return _OnCpu.apply(torch.stack([query * scaling, key, value], 1), pack.windows, reach)[None], None  # type: ignore[no-untyped-call]
+        return _OnCpu.apply(torch.stack([query * scaling, key, value], 1), pack.windows, reach)[None], None
     longest = int(np.diff(pack.borders).max())
     # From Hopper on torch prefers cuDNN, which builds a graph for each new shape.
     with sdpa_kernel(SDPBackend.FLASH_ATTENTION):

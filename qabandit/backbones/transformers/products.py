@@ -40,6 +40,8 @@ class Int8Product(Product):
     Each row of the weight and of the input has a scale of its own, so no token's result depends on another's.
     """
 
+    bias: Tensor
+
     def __init__(self, weight: Tensor, bias: Tensor | None = None, largest: int | None = None) -> None:
         self.scales = weight.abs().amax(1).clamp(min=1e-30) / (largest or largest_int8_weight())
         rounded = (weight / self.scales[:, None]).round_()
@@ -52,7 +54,7 @@ class Int8Product(Product):
         # One pass turns each row into bytes, followed by its step and its lowest value as two floats.
         rows = torch.ops.quantized.embedding_bag_byte_prepack(input)
         step, lowest = rows[:, -8:].clone(memory_format=torch.contiguous_format).view(torch.float32).T[:, :, None]
-        plain_output = (None, 1.0, 0, torch.float32, "none", [], "")
+        plain_output: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")
         output = torch.ops.onednn.qlinear_pointwise(
             rows[:, :-8].contiguous(), 1.0, 0, self.laid_out, self.scales, self.zeros, *plain_output
         )

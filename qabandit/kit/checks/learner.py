@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from qabandit.backbones.lexical import LexicalBackbone
-from qabandit.core.backbone import BackboneOptions
+from qabandit.core.backbone import Backbone, BackboneOptions
 from qabandit.core.learner import Learner, Rated, Setting
 from qabandit.core.randomness import generator
 from qabandit.core.records import Interaction
@@ -54,7 +54,7 @@ def _run(block: Block, resuming: bool = False) -> _Run:
     block = block.with_options(learning_rate=options.learning_rate or LexicalBackbone.learning_rate)
     examples = sample_examples(max(BATCHES * options.batch_size, 64))
 
-    def build(backbone: LexicalBackbone) -> Trainer:
+    def build(backbone: Backbone[Any]) -> Trainer:
         return Trainer(backbone, block.build(Setting(len(examples), recorded=False)))
 
     with seeded(0):

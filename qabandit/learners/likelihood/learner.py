@@ -86,7 +86,7 @@ class Likelihood(Learner[LikelihoodOptions]):
     def observe(self, fresh: Sequence[Interaction]) -> None:
         heard = []
         for item in fresh:
-            expected, own = self.awaited.pop(item.id, None) or (_from_confidence(item.log_prob), True)
+            expected, own = self.awaited.pop(item.id, (_from_confidence(item.log_prob), True))
             if item.correction is not None:
                 overlap = f1(item.answer.text, [item.correction.text] if item.correction.text else [], plain_words)
                 expected = [overlap == 1, 0 < overlap < 1, overlap == 0]
