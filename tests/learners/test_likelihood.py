@@ -5,6 +5,7 @@ import json
 import pytest
 from runs_of import log_of, run_small
 
+from qabandit import load
 from qabandit.api import NO_ANSWER, Interaction, Question, Setting
 from qabandit.registry.blocks import resolve
 
@@ -79,3 +80,9 @@ def test_the_state_of_an_older_checkpoint_keeps_its_ratings():
 
 def test_a_run_with_no_interactions_says_nothing_of_ratings():
     assert resolve("learner", "likelihood").build(Setting(0, recorded=False)).notes() == []
+
+
+def test_on_a_log_that_this_model_sampled_it_still_finds_users_who_demand_an_exact_match(tmp_path):
+    run_with(tmp_path / "deployed", "exact-match", "learner.choice=sample", "learner.learning_rate=1e-12")
+    run_with(tmp_path / "learned", "exact-match", log={"paths": [tmp_path / "deployed"]}, interactions=None)
+    assert load(tmp_path / "learned").steps().leniency.iloc[-1] < 0.1

@@ -81,7 +81,9 @@ class Likelihood(Learner[LikelihoodOptions]):
         related = relations(spans, [spans.actions(row, item.answer) for row, item in enumerate(shown)])
         agrees = related.gather(1, spans.log_probs.argmax(1, keepdim=True))[:, 0] == EXACT
         for item, expected, own in zip(shown, forecast(beliefs(spans), related).tolist(), agrees.tolist(), strict=True):
-            self.awaited[item.id] = expected, own or not self.setting.recorded
+            # An answer that was drawn no more readily than this model would draw it says nothing by being shown.
+            drawn = item.propensity is not None and item.propensity <= 2 * expected[EXACT]
+            self.awaited[item.id] = expected, own or drawn or not self.setting.recorded
 
     def observe(self, fresh: Sequence[Interaction]) -> None:
         heard = []
