@@ -27,7 +27,8 @@ def main() -> None:
     parser.add_argument("--model", default="lexical")
     parser.add_argument("--data", default="demo")
     parser.add_argument("--out", type=Path, required=True, help="a new folder")
-    parser.add_argument("--questions", type=int, default=4000)
+    parser.add_argument("--questions", type=int, default=8000, help="the most that are asked")
+    parser.add_argument("--promotions", type=int, default=1, help="stop after this many")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     options.out.mkdir(parents=True)
@@ -35,12 +36,15 @@ def main() -> None:
     stream = [example for example in shuffled(examples_of(options.data, "train"), rng) if example.question not in seen]
 
     with serving("--model", options.model, "--log", options.out / "feedback.jsonl", "--improve", store.path) as server:
-        client, ratings = Client(server.address), 0
+        client, asked, ratings = Client(server.address), 0, 0
         for example in stream[: options.questions]:
             ratings += client.rate(client.ask(example, f"user-{rng.randrange(USERS)}"), example, rng) is not None
-            if store.read().versions[-1].stage == "training":
+            asked, stages = asked + 1, [version.stage for version in store.read().versions]
+            if stages.count("promoted") >= options.promotions:
+                break
+            if stages[-1] == "training":
                 time.sleep(SECONDS_BETWEEN_QUESTIONS_IN_TRAINING)
-    print(f"{min(len(stream), options.questions):,} questions and {ratings:,} ratings, with no failed request.")
+    print(f"{asked:,} questions and {ratings:,} ratings, with no failed request.")
 
     history, judge = store.read(), LabelledJudge(fixed_subset(examples_of(options.data, "dev"), 1000))
     answers = {}

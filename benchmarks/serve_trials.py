@@ -23,14 +23,18 @@ from qabandit.serve.improving.options import ImproveOptions
 type Draw = Callable[[Random], tuple[bool, float, float]]
 """One question: whether the answers differ, and the chance of praise for the incumbent's and for the challenger's."""
 
-LENGTH = ImproveOptions().trial
+OPTIONS = ImproveOptions()
+LEARNED_FROM = OPTIONS.every + OPTIONS.trial
+"""As for a server's second challenger."""
 RATINGS_FOR_A_CHANCE = 200
 
 
-def ratings_to_promotion(draw: Draw, rng: Random, users: int, length: int, split: bool, flood: bool) -> float:
+def ratings_to_promotion(draw: Draw, rng: Random, users: int, split: bool, flood: bool) -> float:
     """Infinite if it is not promoted. With `flood`, one more user praises the challenger as often as the rest rate."""
     trial = Trial()
-    for count in range(1, length + 1):
+    count = 0
+    while count < OPTIONS.trial or count < OPTIONS.trial_length(LEARNED_FROM, trial.lead > 0):
+        count += 1
         differ, *chances = draw(rng)
         if differ or split:
             shown = rng.random() < 0.5
@@ -68,6 +72,7 @@ def real_cases(models: list[str], data: str) -> Iterator[tuple[str, Draw]]:
 def made_up_cases() -> Iterator[tuple[str, Draw]]:
     yield "equal, 40% differ", made_up(0.4, 0)
     yield "worse by 2, 40% differ", made_up(0.4, -2)
+    yield "better by 5, 60% differ", made_up(0.6, 5)
     for differ in (0.2, 0.4, 0.6):
         yield f"better by 10, {differ:.0%} differ", made_up(differ, 10)
 
@@ -81,11 +86,10 @@ def main() -> None:
     options = parser.parse_args()
 
     def report(name: str, draw: Draw, split: bool = False, flood: bool = False) -> None:
-        length = 5 * LENGTH if split else LENGTH  # So that it has a median.
         rngs = (Random(f"{name}/{trial}") for trial in range(options.trials))
-        counts = [ratings_to_promotion(draw, rng, options.users, length, split, flood) for rng in rngs]
-        promoted = sum(count <= LENGTH for count in counts) / len(counts)
-        print(f"{name:<42} promoted within {LENGTH:,} ratings: {promoted:6.1%}   median {median(counts):,.0f}")
+        counts = [ratings_to_promotion(draw, rng, options.users, split, flood) for rng in rngs]
+        promoted = sum(count < inf for count in counts) / len(counts)
+        print(f"{name:<42} promoted: {promoted:6.1%}   median {median(counts):,.0f}")
 
     for name, draw in real_cases(options.models, options.data) if options.models else made_up_cases():
         report(name, draw)

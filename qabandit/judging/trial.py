@@ -49,6 +49,12 @@ class Trial:
         self.ratings += 1
 
     @property
+    def lead(self) -> float:
+        """The challenger's wins less its losses."""
+        losses, _, wins = self._counts.sum(0)
+        return float(wins - losses)
+
+    @property
     def verdict(self) -> Verdict:
         """That of `comparison`, without the work of finding the interval."""
         if _refutes(self._counts[:, ::-1], 0):
@@ -57,9 +63,8 @@ class Trial:
 
     def comparison(self) -> Comparison:
         """In points. The interval holds at all times at once."""
-        losses, _, wins = self._counts.sum(0)
         low, high = _lower_bound(self._counts), -_lower_bound(self._counts[:, ::-1])
-        difference = (wins - losses) / max(self.ratings, 1)
+        difference = self.lead / max(self.ratings, 1)
         return Comparison(metric=METRIC, difference=100 * difference, low=100 * low, high=100 * high)
 
 

@@ -62,7 +62,8 @@ class Improving(BaseModel):
     challenger: Version | None
     trouble: str | None
     ratings: int = 0
-    """Toward `options.trial` during a trial, and else toward `options.every`."""
+    """Toward `trial_length` during a trial, and else toward `options.every`."""
+    trial_length: int | None = None
     over_the_cap: int = 0
     differing: int = 0
     """The running trial's ratings of answers on which the two models differed."""

@@ -153,6 +153,18 @@ def test_a_challenger_that_does_not_win_is_deleted_and_its_ratings_are_used_agai
     assert first < site.store.ids("v2")
 
 
+def test_a_trial_goes_on_while_the_challenger_is_ahead_but_not_for_ever(site):
+    def slightly_for_it(reply, _):
+        return {"rating": 0.51 if reply["model"] == "v1" else 0.49}
+
+    site.start("improve.trial=30").train().use(3 * EVERY - 1, slightly_for_it)
+    site.step()
+    assert (site.stages(), site.status()["improving"]["trial_length"]) == (["on trial"], 3 * EVERY)
+    site.use(1, slightly_for_it)
+    site.step()
+    assert "ran out" in site.store.read()["v1"].reason
+
+
 def test_one_users_flood_neither_promotes_nor_trains_unless_the_cap_is_off(site):
     site.start().use(2 * EVERY, user="flood")
     site.step()

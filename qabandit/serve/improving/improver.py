@@ -88,6 +88,7 @@ class Improver:
         elif history.challenger.stage == "on trial":
             trial, status.ratings = self._trial(history, history.challenger, entries)
             status.differing, status.comparison = trial.ratings, trial.comparison()
+            status.trial_length = self.options.trial_length(history.challenger.ratings, trial.lead > 0)
         return status
 
     def _run(self, done: Event) -> None:
@@ -143,7 +144,7 @@ class Improver:
 
     def _judge(self, history: History, challenger: Version) -> None:
         trial, length = self._trial(history, challenger, self.log.entries())
-        if trial.verdict == "cannot tell" and length < self.options.trial:
+        if trial.verdict == "cannot tell" and length < self.options.trial_length(challenger.ratings, trial.lead > 0):
             return
         challenger.trial = trial.comparison()
         if trial.verdict == "better":
