@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("--data", default="demo")
     parser.add_argument("--out", type=Path, required=True, help="a new folder")
     parser.add_argument("--questions", type=int, default=8000, help="the most that are asked")
-    parser.add_argument("--promotions", type=int, default=1, help="stop after this many")
+    parser.add_argument("--promotions", type=int, default=2, help="stop after this many")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     options.out.mkdir(parents=True)
