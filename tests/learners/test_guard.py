@@ -42,6 +42,11 @@ def test_ratings_that_ignore_the_answer_earn_no_step(model, praise):
     assert max(guard_of(user, model, count=800, seed=seed).step for seed in range(10)) < 0.05
 
 
+def test_a_model_that_is_hardly_ever_praised_takes_no_step_at_all():
+    guard = guard_of(EXACT_MATCH, HOPELESS, sharpen=3)
+    assert guard.step == 0 < guard.trust
+
+
 def test_contrary_users_earn_no_step():
     assert guard_of([row[::-1] for row in EXACT_MATCH]).step < 0.01
 

@@ -12,6 +12,8 @@ from qabandit.learners.likelihood.raters import APART, EXACT, RIGHT, WRONG, Floa
 CLEAR = 1 / 3
 MANY_CORRECTIONS = 0.1
 MUCH_ROOM = 1 / 3
+# Smaller steps are not taken. They teach nothing, yet all lean one way, and a hundred of them can cost several F1.
+SMALLEST_STEP = 0.1
 # Where this share of the answers is confirmed as exact or corrected, the lengths of answers take care of themselves.
 ENOUGH_EXACT = 0.15
 # A log that explores, or was written at another precision, has fewer answers than this that the model would not give.
@@ -63,4 +65,5 @@ class Guard:
 
     @property
     def step(self) -> float:
-        return self.support * self.room
+        step = self.support * self.room
+        return step if step >= SMALLEST_STEP else 0.0

@@ -140,14 +140,15 @@ class Likelihood(Learner[LikelihoodOptions]):
         guard = self.guard
         if not self.seen:
             return []
-        if guard.support < 0.1 or (guard.signal < PROVEN and guard.support == guard.trust):
+        unproven = guard.signal < PROVEN and guard.support == guard.trust
+        if unproven or (not guard.step and guard.support <= guard.room):
             return [
                 f"The last {len(self.heard):,} ratings carry no signal: they are too few, nearly all the same, or no "
-                "better than a coin toss. So the learner took only small steps. If you trust them, set "
+                "better than a coin toss. So the learner took small steps or none. If you trust them, set "
                 "learner.error_rate=0."
             ]
         if guard.room < 0.5:
-            return ["Users found little fault with this model's answers, so the learner took only small steps."]
+            return ["Users found little fault with this model's answers, so the learner took small steps or none."]
         if self.options.error_rate is None and max(guard.false_praise, guard.false_blame) >= 0.1:
             return [
                 f"Users may praise up to {guard.false_praise:.0%} of the wrong answers, and blame up to "
