@@ -59,7 +59,7 @@ def learning_rows(options: argparse.Namespace) -> Iterator[str]:
     timers: dict[str, Timer] = {
         "tuned loop": partial(tuned_loop_rate, model),
         "`online`": partial(qabandit_rate, model, learner="online"),
-        # Without a given error rate its first batches only test the users, which would flatter so short a run.
+        # Without a given error rate its guard may skip steps, which would flatter so short a run.
         "`likelihood`": partial(qabandit_rate, model, learner={"use": "likelihood", "error_rate": 0}),
     }
     silent = {

@@ -42,10 +42,6 @@ def test_ratings_that_ignore_the_answer_earn_no_step(model, praise):
     assert max(guard_of(user, model, count=800, seed=seed).step for seed in range(10)) < 0.05
 
 
-def test_honest_ratings_earn_no_step_while_they_are_too_few_to_prove_it():
-    assert [guard_of(EXACT_MATCH, count=count).step > 0 for count in (0, 4, 200)] == [False, False, True]
-
-
 def test_a_model_that_is_hardly_ever_praised_takes_no_step_at_all():
     guard = guard_of(EXACT_MATCH, HOPELESS, sharpen=3)
     assert guard.step == 0 < guard.trust

@@ -14,8 +14,6 @@ MANY_CORRECTIONS = 0.1
 MUCH_ROOM = 1 / 3
 # Smaller steps are not taken. They teach nothing, yet all lean one way, and a hundred of them can cost several F1.
 SMALLEST_STEP = 0.1
-# Ratings count only once they are this likely to be better than coin tosses.
-PROVEN = 0.9
 # Where this share of the answers is confirmed as exact or corrected, the lengths of answers take care of themselves.
 ENOUGH_EXACT = 0.15
 # A log that explores, or was written at another precision, has fewer answers than this that the model would not give.
@@ -49,7 +47,7 @@ class Guard:
             # A model that has never abstained expects nothing of "no answer".
             self.signal = chance_of_signal(forecasts[own | ~blank], ratings[own | ~blank])
             clarity = min(clarity * float(ratings.std()) / CLEAR, 1) ** 2 if len(heard) else 1
-        self.trust = clarity if self.signal >= PROVEN else 0.0
+        self.trust = self.signal * clarity
         """The step that the ratings alone can bear."""
         self.support = max(self.trust, min(float(corrected.sum()) / count / MANY_CORRECTIONS, 1))
         """The same with the corrections."""

@@ -14,7 +14,7 @@ from qabandit.core.records import Interaction
 from qabandit.core.scoring import f1, plain_words
 from qabandit.core.spans import IMPOSSIBLE, SpanDistribution, to_device
 from qabandit.learners.likelihood.evidence import beliefs, consensus_loss, evidence_loss, forecast, members, relations
-from qabandit.learners.likelihood.guard import HEARD, PROVEN, Guard
+from qabandit.learners.likelihood.guard import HEARD, Guard
 from qabandit.learners.likelihood.options import LikelihoodOptions
 from qabandit.learners.likelihood.raters import EXACT, OVERLAPS, WRONG, levels
 
@@ -24,6 +24,7 @@ BATCHES_BETWEEN_REPLAYS = 10
 # Adam's first steps rest on few gradients, so the linear schedule rises to its peak over this share of the run.
 WARM_UP = 0.05
 CONSENSUS_WEIGHT = 4.0
+PROVEN = 0.9
 
 
 class Likelihood(Learner[LikelihoodOptions]):
@@ -139,10 +140,11 @@ class Likelihood(Learner[LikelihoodOptions]):
         guard = self.guard
         if not self.seen:
             return []
-        if not guard.step and guard.support <= guard.room:
+        unproven = guard.signal < PROVEN and guard.support == guard.trust
+        if unproven or (not guard.step and guard.support <= guard.room):
             return [
                 f"The last {len(self.heard):,} ratings carry no signal: they are too few, nearly all the same, or no "
-                "better than a coin toss. So the learner takes no step on them. If you trust them, set "
+                "better than a coin toss. So the learner took small steps or none. If you trust them, set "
                 "learner.error_rate=0."
             ]
         if guard.room < 0.5:
