@@ -63,5 +63,5 @@ def test_minilm_learns_squad_from_ratings_alone(real_data, tmp_path):
         interactions=960,
         evaluation={"questions": 500, "every": 960},
     )
-    assert summary.initial["f1"] > 33
+    assert summary.initial.f1 > 33
     assert summary.verdict == "better"
