@@ -39,7 +39,9 @@ def test_an_overconfident_model_does_not_put_its_mistakes_down_to_the_users():
 @pytest.mark.parametrize("praise", [0, 0.5, 0.8, 1])
 def test_ratings_that_ignore_the_answer_earn_no_step(model, praise):
     user = [[1 - praise, 0, praise]] * 3
-    assert max(guard_of(user, model, count=800, seed=seed).step for seed in range(10)) < 0.05
+    guards = [guard_of(user, model, count=800, seed=seed) for seed in range(10)]
+    assert max(guard.support * guard.room for guard in guards) < 0.05
+    assert not any(guard.step for guard in guards)
 
 
 def test_a_model_that_is_hardly_ever_praised_takes_no_step_at_all():
@@ -48,7 +50,9 @@ def test_a_model_that_is_hardly_ever_praised_takes_no_step_at_all():
 
 
 def test_contrary_users_earn_no_step():
-    assert guard_of([row[::-1] for row in EXACT_MATCH]).step < 0.01
+    guard = guard_of([row[::-1] for row in EXACT_MATCH])
+    assert guard.support * guard.room < 0.01
+    assert guard.step == 0
 
 
 def test_a_strong_model_takes_small_steps_unless_another_models_answers_are_praised():
