@@ -19,7 +19,7 @@ def guard_of(user, model=WEAK, count=3000, seed=0, sharpen=1, error_rate=None, o
     chances = rng.dirichlet(model, count)
     ratings = rng.multinomial(1, np.array(user)[rng.multinomial(1, chances).argmax(1)]).argmax(1) / 2
     forecasts = chances**sharpen / (chances**sharpen).sum(1, keepdims=True)
-    flags = [np.full(count, own), np.zeros(count), rng.random(count) < corrected]
+    flags = [np.full(count, own), np.full(count, 10), rng.random(count) < corrected]
     return Guard(np.column_stack([forecasts, ratings, *flags]), error_rate)
 
 
@@ -42,6 +42,22 @@ def test_ratings_that_ignore_the_answer_earn_no_step(model, praise):
     guards = [guard_of(user, model, count=800, seed=seed) for seed in range(10)]
     assert max(guard.support * guard.room for guard in guards) < 0.05
     assert not any(guard.step for guard in guards)
+
+
+def test_a_few_coin_tosses_seldom_earn_a_step():
+    coin = [[0.5, 0, 0.5]] * 3
+    steps = [guard_of(coin, count=count, seed=seed).step for count in (16, 32, 64, 128) for seed in range(25)]
+    assert sum(step > 0 for step in steps) <= 3
+
+
+@pytest.mark.parametrize("honest", [True, False])
+def test_where_the_models_confidence_is_worthless_the_lengths_of_answers_prove_the_ratings(honest):
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(5, 300, 300)
+    overlaps = rng.random(300) < (lengths / 300 if honest else 0.5)
+    heard = [rng.dirichlet(WEAK, 300), overlaps / 2, np.ones(300), lengths, np.zeros(300)]
+    signal = Guard(np.column_stack(heard), None).signal
+    assert signal > 0.99 if honest else signal < 0.3
 
 
 def test_a_model_that_is_hardly_ever_praised_takes_no_step_at_all():

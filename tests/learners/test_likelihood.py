@@ -22,7 +22,7 @@ def gain(summary):
 @pytest.mark.parametrize("user", [{"flip": 0.5}, {"false_praise": 1}, {"false_blame": 1}])
 def test_ratings_that_ignore_the_answer_do_no_harm_and_it_says_so(tmp_path, user):
     summary = run_with(tmp_path, {"use": "noisy-user", **user}, "warm_start.examples=32")
-    assert gain(summary) > -1
+    assert gain(summary) == 0
     assert any("carry no signal" in note for note in summary.notes)
 
 
@@ -30,6 +30,16 @@ def test_ratings_that_ignore_the_answer_do_no_harm_and_it_says_so(tmp_path, user
 def test_it_learns_more_than_the_papers_learner(tmp_path, reward):
     ours, theirs = (gain(run_with(tmp_path / name, reward, learner=name)) for name in ("likelihood", "online"))
     assert ours > max(theirs, 5)
+
+
+@pytest.mark.parametrize("delay", [0, 40])
+def test_the_ratings_that_waited_for_their_proof_are_each_learned_once(tmp_path, delay):
+    run_with(tmp_path, "graded", delay=delay)
+    steps = load(tmp_path).steps()
+    waited = steps[steps.updates == 0]
+    assert waited.guard.iloc[-1] > 0 == waited.guard.iloc[:-1].sum()
+    assert steps.updates.iloc[-1] == 480 // 16
+    assert steps.learning_rate.dropna().iloc[0] < steps.learning_rate.max() / 5
 
 
 def test_picks_among_three_answers_teach_more_than_ratings_of_one(tmp_path):

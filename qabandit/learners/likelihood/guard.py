@@ -5,7 +5,17 @@ Adam takes steps of one size whatever a batch tells it, so the size has to shrin
 
 import numpy as np
 
-from qabandit.learners.likelihood.raters import APART, EXACT, RIGHT, WRONG, Floats, chance_of_signal, fit_table, levels
+from qabandit.learners.likelihood.raters import (
+    APART,
+    EXACT,
+    RIGHT,
+    WRONG,
+    Floats,
+    chance_of_signal,
+    expected_ratings,
+    fit_table,
+    levels,
+)
 
 # Steps are of full size from these values on: the ratings' standard deviation less their noise, the share of the
 # feedback that has a correction, and the share of the model's answers that are not right.
@@ -21,12 +31,13 @@ ANOTHER_MODELS_LOG = 0.25
 
 HEARD = 7
 """The numbers kept of each rated answer: the forecast of its three relations, which after a correction is the truth;
-the rating; and whether it was this model's own choice, was "no answer", and was corrected."""
+the rating; whether it was this model's own choice; its length in characters; and whether it was corrected."""
 
 
 class Guard:
     def __init__(self, heard: Floats, error_rate: float | None) -> None:
-        forecasts, ratings, (own, blank, corrected) = heard[:, :3], heard[:, 3], heard[:, 4:].T > 0
+        forecasts, ratings, lengths = heard[:, :3], heard[:, 3], heard[:, 5]
+        own, corrected = heard[:, 4] > 0, heard[:, 6] > 0
         count = max(len(heard), 1)
         self.foreign = float(np.sum(~own) / count)
         """The share of the answers that another model chose."""
@@ -45,9 +56,12 @@ class Guard:
         clarity = max(1 - self.false_praise - self.false_blame, 0)
         if error_rate is None:
             # A model that has never abstained expects nothing of "no answer".
-            self.signal = chance_of_signal(forecasts[own | ~blank], ratings[own | ~blank])
+            foreseen = own | (lengths > 0)
+            self.signal = chance_of_signal(forecasts[foreseen], lengths[foreseen], ratings[foreseen])
             clarity = min(clarity * float(ratings.std()) / CLEAR, 1) ** 2 if len(heard) else 1
-        self.trust = self.signal * clarity
+        # Real ratings can win what the model lacks, and coin tosses lose what it has: signal - stake is the balance.
+        stake = float(expected_ratings(forecasts).sum() + 1) / (len(heard) + 2)
+        self.trust = (max(self.signal - stake, 0) / (1 - stake)) ** 2 * clarity
         """The step that the ratings alone can bear."""
         self.support = max(self.trust, min(float(corrected.sum()) / count / MANY_CORRECTIONS, 1))
         """The same with the corrections."""

@@ -40,6 +40,8 @@ class Likelihood(Learner[LikelihoodOptions]):
         """For each answer whose feedback has yet to come: its forecast, and whether it was this model's choice."""
         self.heard = np.empty((0, HEARD))
         self.guard = Guard(self.heard, options.error_rate)
+        self.began = 0 if self.guard.step or not self.learns_live else None
+        """How many questions a live run had seen when the guard first allowed a step."""
 
     def loss(self, batch: Rated) -> Tensor:
         """-log sum_g p(g) L(g), where L(g) is the chance of this feedback if g is right, plus the consensus term."""
@@ -93,7 +95,7 @@ class Likelihood(Learner[LikelihoodOptions]):
                 overlap = f1(item.answer.text, [item.correction.text] if item.correction.text else [], plain_words)
                 expected = [overlap == 1, 0 < overlap < 1, overlap == 0]
             if item.rating is not None:
-                heard.append([*expected, item.rating, own, not item.answer.text, item.correction is not None])
+                heard.append([*expected, item.rating, own, len(item.answer.text), item.correction is not None])
         self.seen += len(fresh)
         self.rated += len(heard)
         self._remember(heard)
@@ -104,25 +106,30 @@ class Likelihood(Learner[LikelihoodOptions]):
             self.guard = Guard(self.heard, self.options.error_rate)
 
     def step_size(self, progress: float, replaying: bool) -> float:
-        size = self.guard.step
+        size = 0.0 if self.began is None else self.guard.step
         if self.learns_live and self.rated:
-            progress = self.seen / self.setting.interactions
+            catching_up = replaying and self.seen == self.began
+            progress = (progress if catching_up else 1) * self.seen / self.setting.interactions
             size *= sqrt(self.rated / self.seen)
         rising = min(0.1 + 0.9 * progress / WARM_UP, 1) if self.options.schedule == "linear" else 1
         return super().step_size(progress, replaying) * rising * size
 
     def replay_points(self) -> Sequence[int]:
-        total, gap = self.setting.interactions, BATCHES_BETWEEN_REPLAYS * self.options.batch_size
-        if not self.learns_live:
-            return [total]
-        return range(gap, total, gap) if self.options.replay else ()
+        total, batch = self.setting.interactions, self.options.batch_size
+        return [*range(batch, total, batch), total] if self.learns_live else [total]
 
     def replay(self, log: Sequence[Interaction], rng: Random) -> Sequence[int]:
         if not self.learns_live:
             return epochs_over(log, self.options.epochs, rng)
-        count = round(self.options.replay * BATCHES_BETWEEN_REPLAYS * self.options.batch_size)
+        gap, count = BATCHES_BETWEEN_REPLAYS * self.options.batch_size, 0
+        if self.began is None:
+            if self.guard.step:
+                # The ratings that waited for their proof are learned now, at the rates that they would have had.
+                self.began, count = self.seen, MEMORY
+        elif len(log) % gap == 0 and len(log) < self.setting.interactions:
+            count = round(self.options.replay * gap)
         first = max(len(log) - MEMORY, 0)
-        return [first + position for position in epochs_over(log[first:], 1, rng)[:count]]
+        return [first + position for position in epochs_over(log[first:], 1, rng)[:count]] if count else ()
 
     def metrics(self) -> dict[str, float]:
         guard = self.guard
@@ -157,13 +164,15 @@ class Likelihood(Learner[LikelihoodOptions]):
         return []
 
     def state_dict(self) -> dict[str, Any]:
-        return {"heard": self.heard.tolist(), "awaited": dict(self.awaited), "tallies": (self.seen, self.rated)}
+        counts = {"tallies": (self.seen, self.rated), "began": self.began}
+        return counts | {"heard": self.heard.tolist(), "awaited": dict(self.awaited)}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.seen, self.rated, *_ = state["tallies"]
+        self.began = state.get("began", 0)
         self.awaited, self.heard = dict(state.get("awaited", {})), self.heard[:0]
         # A checkpoint of format 1 has only the confidence of each rated answer.
-        older = [[*_from_confidence(logged), rating, 1, 0, 0] for logged, rating in state.get("recent", ())]
+        older = [[*_from_confidence(logged), rating, 1, 1, 0] for logged, rating in state.get("recent", ())]
         self._remember(state.get("heard", older))
 
 

@@ -25,8 +25,10 @@ MOST_PARTLY = 0.1
 FEWEST_SUREST = 20
 """Error rates are bounded by those on the surest tenth of the answers, or on this many."""
 
-# Honest ratings rise by about this much with the rating that the model expects, give or take the spread.
-SLOPE, SLOPE_SPREAD = 0.5, 0.3
+# Honest ratings rise with the rating that the model expects by about the first number, give or take the second.
+SLOPE = 0.5, 0.3
+# The same for the share of answers that are not called wrong, with the log of their length.
+SLOPE_BY_LENGTH = 0.15, 0.1
 
 
 def levels(ratings: Floats) -> Floats:
@@ -60,15 +62,29 @@ def _among_surest(chances: Floats, surprises: Floats) -> float:
     return float(surprises[surest].sum() + 1) / (len(surest) + 1)
 
 
-def chance_of_signal(forecasts: Floats, ratings: Floats) -> float:
-    """The probability that ratings rise with the model's expectation, against their having nothing to do with it."""
-    expected = forecasts[:, EXACT] + forecasts[:, OVERLAPS] / 2
+def expected_ratings(forecasts: Floats) -> Floats:
+    """With half marks for an overlap."""
+    return forecasts[:, EXACT] + forecasts[:, OVERLAPS] / 2
+
+
+def chance_of_signal(forecasts: Floats, lengths: Floats, ratings: Floats) -> float:
+    """The probability that ratings depend on the answer as honest ones do, against their having nothing to do with it.
+
+    They rise with the model's expectation. Where that is worthless, as it can be in a new domain, they still show
+    that a longer answer is less often wholly wrong.
+    """
     # The surer a model is of its answers, the more it has to lose, and the more proof it asks for.
     odds = (1 - float(forecasts[:, EXACT].sum() + 1) / (len(ratings) + 2)) ** 2
-    if len(ratings) < 2 or expected.var() < 1e-9 or not ratings.var():
-        return odds / (1 + odds)
-    slope = max(np.mean((expected - expected.mean()) * ratings) / expected.var(), 0)
-    noise = ratings.var() / expected.var() / len(ratings)
-    spread = noise + SLOPE_SPREAD**2
-    log_ratio = (log(noise / spread) + slope**2 / noise - (slope - SLOPE) ** 2 / spread) / 2
-    return 1 / (1 + exp(-log_ratio) / odds)
+    by_expectation = _evidence_of_rise(expected_ratings(forecasts), ratings, *SLOPE)
+    by_length = _evidence_of_rise(np.log1p(lengths), (ratings > 0).astype(float), *SLOPE_BY_LENGTH)
+    return 1 / (1 + 2 * exp(-np.logaddexp(by_expectation, by_length)) / odds)
+
+
+def _evidence_of_rise(causes: Floats, effects: Floats, usual: float, give_or_take: float) -> float:
+    """The log of the Bayes factor for about the `usual` slope, against none."""
+    if len(effects) < 2 or causes.var() < 1e-9 or not effects.var():
+        return 0
+    slope = max(np.mean((causes - causes.mean()) * effects) / causes.var(), 0)
+    noise = effects.var() / causes.var() / len(effects)
+    spread = noise + give_or_take**2
+    return float(log(noise / spread) + slope**2 / noise - (slope - usual) ** 2 / spread) / 2
