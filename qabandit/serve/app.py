@@ -66,8 +66,14 @@ def build_app(service: Service, access: Access) -> FastAPI:
 
     @app.get("/api/status")
     def status() -> Status:
-        """Ratings by model and over time, the running trial, the history, and the questions most often rated wrong."""
-        return service.status()
+        """Ratings by model and over time, the running trial, the history, and the questions most often rated wrong.
+
+        With a token, `most_wrong` is null: all who may ask have that token, and must not read each other's questions.
+        """
+        found = service.status()
+        if access.token:
+            found.most_wrong = None
+        return found
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -82,7 +88,7 @@ def build_app(service: Service, access: Access) -> FastAPI:
 
     @app.get(STATUS_PAGE, include_in_schema=False)
     def status_as_a_page() -> HTMLResponse:
-        page = status_page(service.status(), "Status").encode(errors="replace")
+        page = status_page(status(), "Status").encode(errors="replace")
         return HTMLResponse(page, headers={"Content-Security-Policy": STATUS_POLICY})
 
     @app.get("/", include_in_schema=False)

@@ -84,7 +84,7 @@ class Status(BaseModel):
     models: list[Tally]
     over_time: list[Period]
     period: str
-    most_wrong: list[WrongQuestion]
+    most_wrong: list[WrongQuestion] | None
     trials: list[LoggedTrial]
     improving: Improving | None = None
     documents: Documents | None = None

@@ -202,9 +202,15 @@ def test_the_keyboard_alone_is_enough(visit, server):
     assert (server.rows()[-1]["rating"], server.rows()[-1]["correction"]["answer"]) == (0.5, "in 1901")
 
 
-def test_the_status_page_asks_for_the_token_and_fits_a_phone(visit, server):
-    page = visit(**PHONE, extra_http_headers={}, http_credentials={"username": "", "password": TOKEN})
-    page.get_by_label("Access token").evaluate("(input, token) => input.value = token", TOKEN)
+def test_the_status_page_asks_for_the_token(visit):
+    page = visit(extra_http_headers={}, http_credentials={"username": "", "password": TOKEN})
+    page.get_by_role("link", name="Status").click()
+    expect(page.get_by_text("This server is shared")).to_be_visible()
+
+
+def test_the_status_page_keeps_questions_as_text_and_fits_a_phone(visit, start_server, tmp_path):
+    page = visit(**PHONE)
+    page.goto(start_server(tmp_path / "log.jsonl")[1])
     press(ask(page, MARKUP + "long" * 30), "Wrong")
     page.get_by_role("link", name="Status").click()
     page.get_by_role("cell", name=MARKUP).wait_for()

@@ -62,6 +62,14 @@ def test_all_but_health_need_the_token(connect):
     assert client.get("/api/status", auth=("any", TOKEN)).status_code == 401
 
 
+def test_those_who_share_a_token_cannot_read_each_others_questions(connect):
+    client, headers = connect(access=Access("0.0.0.0", TOKEN)), {"authorization": f"Bearer {TOKEN}"}
+    status, page = (client.get(route, headers=headers) for route in ("/api/status", "/status"))
+    assert (status.json()["ratings"], status.json()["most_wrong"]) == (5, None)
+    assert "Who came?" not in status.text + page.text
+    assert "qabandit report" in page.text
+
+
 def test_metrics_count_answers_and_ratings_by_model(connect):
     client = connect()
     name = client.post("/api/answer", json={"question": "Who?", "context": "Ann left."}).json()["id"]
