@@ -1,6 +1,7 @@
 """The default learner in whole runs of the lexical model."""
 
 import json
+from random import Random
 
 import pytest
 from runs_of import log_of, run_small
@@ -40,6 +41,27 @@ def test_the_ratings_that_waited_for_their_proof_are_each_learned_once(tmp_path,
     assert waited.guard.iloc[-1] > 0 == waited.guard.iloc[:-1].sum()
     assert steps.updates.iloc[-1] == 480 // 16
     assert steps.learning_rate.dropna().iloc[0] < steps.learning_rate.max() / 5
+
+
+def test_after_a_drift_it_rehearses_what_the_former_users_approved():
+    def asked(at):
+        text = f"What did ship {at} carry?" if at < 320 else f"Who signed form {at}?"
+        return Interaction(str(at), Question(str(at), text, "a"), NO_ANSWER, at % 2, -1.0)
+
+    learner = resolve("learner", {"use": "likelihood", "error_rate": 0}).build(Setting(800, recorded=False))
+    log = list(map(asked, range(800)))
+    plans = [learner.replay(log[:end], Random(end)) for end in range(160, 801, 160)]
+    assert list(map(len, plans)) == [0, 0, 80, 80, 0]
+    assert {*plans[2], *plans[3]} <= set(range(1, 320, 2))
+
+    resumed = resolve("learner", "likelihood").build(Setting(800, recorded=False))
+    resumed.load_state_dict(learner.state_dict())
+    assert resumed.replay(log[:640], Random(640)) == plans[3]
+
+
+def test_a_stream_of_one_domain_is_not_rehearsed(tmp_path):
+    run_with(tmp_path, "graded", interactions=800)
+    assert load(tmp_path).steps().updates.iloc[-1] == 800 // 16
 
 
 def test_picks_among_three_answers_teach_more_than_ratings_of_one(tmp_path):

@@ -17,10 +17,8 @@ from qabandit.learners.likelihood.evidence import beliefs, consensus_loss, evide
 from qabandit.learners.likelihood.guard import HEARD, Guard
 from qabandit.learners.likelihood.options import LikelihoodOptions
 from qabandit.learners.likelihood.raters import EXACT, OVERLAPS, WRONG, levels
+from qabandit.learners.likelihood.replays import MEMORY, Replays
 
-# The ratings that are judged and replayed, so that both follow users who change.
-MEMORY = 4000
-BATCHES_BETWEEN_REPLAYS = 10
 # Adam's first steps rest on few gradients, so the linear schedule rises to its peak over this share of the run.
 WARM_UP = 0.05
 CONSENSUS_WEIGHT = 4.0
@@ -40,8 +38,7 @@ class Likelihood(Learner[LikelihoodOptions]):
         """For each answer whose feedback has yet to come: its forecast, and whether it was this model's choice."""
         self.heard = np.empty((0, HEARD))
         self.guard = Guard(self.heard, options.error_rate)
-        self.began = 0 if self.guard.step or not self.learns_live else None
-        """How many questions a live run had seen when the guard first allowed a step."""
+        self.replays = Replays(options, setting.interactions, began=0 if self.guard.step else None)
 
     def loss(self, batch: Rated) -> Tensor:
         """-log sum_g p(g) L(g), where L(g) is the chance of this feedback if g is right, plus the consensus term."""
@@ -106,9 +103,10 @@ class Likelihood(Learner[LikelihoodOptions]):
             self.guard = Guard(self.heard, self.options.error_rate)
 
     def step_size(self, progress: float, replaying: bool) -> float:
-        size = 0.0 if self.began is None else self.guard.step
+        size = self.guard.step
         if self.learns_live and self.rated:
-            catching_up = replaying and self.seen == self.began
+            # The ratings that waited are learned at the rates that they would have had.
+            catching_up = replaying and self.seen == self.replays.began
             progress = (progress if catching_up else 1) * self.seen / self.setting.interactions
             size *= sqrt(self.rated / self.seen)
         rising = min(0.1 + 0.9 * progress / WARM_UP, 1) if self.options.schedule == "linear" else 1
@@ -119,17 +117,9 @@ class Likelihood(Learner[LikelihoodOptions]):
         return [*range(batch, total, batch), total] if self.learns_live else [total]
 
     def replay(self, log: Sequence[Interaction], rng: Random) -> Sequence[int]:
-        if not self.learns_live:
-            return epochs_over(log, self.options.epochs, rng)
-        gap, count = BATCHES_BETWEEN_REPLAYS * self.options.batch_size, 0
-        if self.began is None:
-            if self.guard.step:
-                # The ratings that waited for their proof are learned now, at the rates that they would have had.
-                self.began, count = self.seen, MEMORY
-        elif len(log) % gap == 0 and len(log) < self.setting.interactions:
-            count = round(self.options.replay * gap)
-        first = max(len(log) - MEMORY, 0)
-        return [first + position for position in epochs_over(log[first:], 1, rng)[:count]] if count else ()
+        if self.learns_live:
+            return self.replays.plan(log, self.guard.step > 0, rng)
+        return epochs_over(log, self.options.epochs, rng)
 
     def metrics(self) -> dict[str, float]:
         guard = self.guard
@@ -141,6 +131,7 @@ class Likelihood(Learner[LikelihoodOptions]):
             "signal": guard.signal,
             "guard": guard.step,
             "loose_ends": guard.loose_ends,
+            "drifted_at": self.replays.drifted_at,
         }
 
     def notes(self) -> list[str]:
@@ -164,12 +155,12 @@ class Likelihood(Learner[LikelihoodOptions]):
         return []
 
     def state_dict(self) -> dict[str, Any]:
-        counts = {"tallies": (self.seen, self.rated), "began": self.began}
+        counts = {"tallies": (self.seen, self.rated), "replays": (self.replays.began, self.replays.drifted_at)}
         return counts | {"heard": self.heard.tolist(), "awaited": dict(self.awaited)}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.seen, self.rated, *_ = state["tallies"]
-        self.began = state.get("began", 0)
+        self.replays.began, self.replays.drifted_at = state.get("replays", (0, 0))
         self.awaited, self.heard = dict(state.get("awaited", {})), self.heard[:0]
         # A checkpoint of format 1 has only the confidence of each rated answer.
         older = [[*_from_confidence(logged), rating, 1, 1, 0] for logged, rating in state.get("recent", ())]
