@@ -60,6 +60,7 @@ def users_files(tmp_path_factory):
     for number, domain in enumerate(("squad", "nq", "policyqa")):
         write_csv(folder / f"data/{domain}/train.csv", parts["train"][40 * number : 40 * number + 40])
         write_csv(folder / f"data/{domain}/dev.csv", parts["dev"][:8])
+    shutil.copytree(folder / "data/squad", folder / "data/squad-long")
     (folder / "data/human-feedback").mkdir()
     for name, rows in [("round1", log), ("round2", log), ("test", parts["dev"])]:
         lines = "\n".join(map(json.dumps, rows))

@@ -10,6 +10,7 @@ sweep:
     none: {reward: graded}
     exact-gradient: {reward: graded, learner.negligible: 0}
     replay: {reward: graded, learner.replay: 0.4}
+    late: {reward: graded, delay: 200}
     noisy: {reward: {use: noisy-user, flip: 0.2}}
     noisy-and-trusted: {reward: {use: noisy-user, flip: 0.2}, learner.error_rate: 0}
   seed: [0, 1, 2]
