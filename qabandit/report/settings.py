@@ -63,7 +63,9 @@ def columns(runs: Sequence[Run]) -> list[str]:
     told_apart = len({tuple(map(run.settings.get, told)) for run in runs}) >= len({str(run.point) for run in runs})
     candidates = told if one_sweep and told_apart else list(table.columns)
     # The size of a source is no setting of its own, and nor are the epochs that go with a number of examples.
-    telling = [key for key in NAMING if key != EXAMPLES or not {SOURCE, FEW_SHOT} & set(table)]
+    sources = [key for key in (SOURCE, FEW_SHOT) if key in table]
+    drawn = EXAMPLES in table and (not sources or table.groupby(sources, dropna=False)[EXAMPLES].nunique().max() > 1)
+    telling = [key for key in NAMING if key != EXAMPLES or drawn]
     telling += [key for key in told if key != "warm_start.epochs"]
     if table[LENGTH].min() < 0.98 * table[LENGTH].max():  # Seeds alone differ by a few questions.
         telling.append(LENGTH)

@@ -37,6 +37,13 @@ def test_a_real_difference_is_a_column(tmp_path, change):
     assert study_of(tmp_path, {}, change).keys == [next(iter(change))]
 
 
+@pytest.mark.parametrize(("second", "is_column"), [("squad", True), ("nq", False)])
+def test_the_number_of_examples_is_a_column_unless_it_follows_from_their_source(tmp_path, second, is_column):
+    few = {"warm_start.dataset.path": "squad", "warm_start.examples": 64, "interactions": 1936}
+    many = {"warm_start.dataset.path": second, "warm_start.examples": 1024, "interactions": 976}
+    assert ("warm_start.examples" in study_of(tmp_path, few, many).keys) == is_column
+
+
 def test_a_plain_judge_is_zero_noise(tmp_path):
     noisy = {"use": "noisy-user", "judge": {"use": "exact-match"}, "flip": 0.08, "silence": 0.0, "false_blame": None}
     assert [row["Noise"] for row in table(study_of(tmp_path, {"reward": noisy}, {}), "results")] == ["0%", "8%"]
