@@ -38,6 +38,7 @@ def lines(path):
 def test_a_killed_and_resumed_run_has_each_number_once(tmp_path):
     (tmp_path / "killer.py").write_text(KILLER)
     changes = ["plugins=[killer.py]", "trackers=[tensorboard, killer]", "interactions=96", "checkpoint.seconds=0"]
+    changes.append("learner=online")  # Each of its steps is a fresh batch, and so has a rating.
     command = [sys.executable, "-m", "qabandit", "run", "quick", *changes, "--out", "run", "--resume"]
     run = tmp_path / "run"
     assert subprocess.run(command, cwd=tmp_path).returncode == 9
