@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from qabandit.api import NO_ANSWER, Encoded, Interaction, Question, Rated, Setting, SpanDistribution
-from qabandit.learners.likelihood.evidence import beliefs, consensus_loss
+from qabandit.learners.likelihood.evidence import beliefs, consensus_loss, expected_f1
 from qabandit.registry.blocks import resolve
 
 QUESTION = Question("q", "?", "aa bb cc aa")
@@ -99,6 +99,16 @@ def test_the_consensus_term_raises_the_span_with_the_best_expected_f1():
     gain = 0.25 + (0.2 + 0.25) * 2 / 3 - 0.3
     assert consensus_loss(spans, posterior).item() == pytest.approx(-gain * spans.log_probs[0, 4].item())
     assert consensus_loss(spans, torch.eye(9)[3:4]).item() == 0
+
+
+@pytest.mark.parametrize(("tokens", "width"), [(1, 1), (5, 5), (40, 7)])
+def test_expected_f1_counts_every_span_however_unlikely(tokens, width):
+    spans = [set(range(first, first + extra + 1)) for first in range(tokens) for extra in range(width)]
+    inside = torch.tensor([max(span) < tokens for span in spans])
+    chances = torch.rand(2, len(spans), generator=torch.Generator().manual_seed(0)) * inside
+    chances /= chances.sum(1, keepdim=True)
+    f1 = torch.tensor([[2 * len(one & other) / (len(one) + len(other)) for one in spans] for other in spans])
+    assert torch.allclose(expected_f1(chances, width)[:, inside], (chances @ f1)[:, inside], atol=1e-6)
 
 
 def test_it_asks_where_a_rating_is_hardest_to_foresee_once_ratings_are_proven():

@@ -9,12 +9,11 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid, pad
 
 from qabandit.core.scoring import plain_words
-from qabandit.core.spans import ABSTAIN, SpanDistribution, to_device
+from qabandit.core.spans import ABSTAIN, IMPOSSIBLE, SpanDistribution, to_device
 from qabandit.learners.likelihood.raters import APART, EXACT, OVERLAPS
 
-# How many of the likeliest spans are searched: for those that read the same, and for the one with the best F1.
+# How many of the likeliest spans are searched for those that read the same.
 ALIKE_AMONG = 12
-CONSENSUS_AMONG = 128
 
 type Actions = Sequence[Sequence[int]]
 
@@ -79,14 +78,22 @@ def consensus_loss(spans: SpanDistribution, posterior: Tensor) -> Tensor:
     m is the posterior's likeliest span and c the one with the highest U, so this is 0 where they agree. Where answers
     are long and their ends uncertain, the likeliest span is a single word, and this keeps the model from showing it.
     """
-    weights, candidates = posterior[:, 1:].topk(min(CONSENSUS_AMONG, posterior.shape[1] - 1))
-    first, length = candidates // spans.width, candidates % spans.width + 1
-    stop = first + length
-    shared = stop[:, :, None].minimum(stop[:, None]) - first[:, :, None].maximum(first[:, None])
-    f1 = 2 * shared.clamp(min=0) / (length[:, :, None] + length[:, None])
-    # The candidates stand in for all the spans.
-    scaled = weights * (1 - posterior[:, :1]) / weights.sum(1, keepdim=True).clamp(min=1e-9)
-    expected = (f1 * scaled[:, None]).sum(2) * (weights > 0)
+    log_probs = spans.log_probs[:, 1:]
+    expected = expected_f1(posterior[:, 1:], spans.width) * (log_probs > IMPOSSIBLE / 2)
     highest, consensus = expected.max(1, keepdim=True)
-    log_prob = spans.log_probs[:, 1:].gather(1, candidates.gather(1, consensus))
-    return ((expected[:, :1] - highest) * log_prob)[:, 0]
+    likeliest = expected.gather(1, posterior[:, 1:].argmax(1, keepdim=True))
+    return ((likeliest - highest) * log_probs.gather(1, consensus))[:, 0]
+
+
+def expected_f1(probabilities: Tensor, width: int) -> Tensor:
+    """Each span's F1 in tokens, averaged over all the spans that may be right, in time linear in the passage."""
+    by_first = probabilities.unflatten(1, (-1, width))
+    lengths = torch.arange(1, width + 1, device=by_first.device)
+    tokens = torch.arange(by_first.shape[1], device=by_first.device)[:, None]
+    # The chance that the right span has this length and covers this token.
+    begun = pad(by_first.cumsum(1), (0, 0, 1, 0))
+    covers = begun[:, 1:] - begun.gather(1, (tokens + 1 - lengths).clamp(min=0).expand_as(by_first))
+    # What the tokens before this one would add to the F1 of an answer of this length.
+    earned = pad((covers @ (2 / (lengths[:, None] + lengths))).cumsum(1), (0, 0, 1, 0))
+    stops = (tokens + lengths).clamp(max=len(tokens)).expand_as(by_first)
+    return (earned.gather(1, stops) - earned[:, :-1]).flatten(1)
