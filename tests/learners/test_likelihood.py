@@ -27,6 +27,12 @@ def test_ratings_that_ignore_the_answer_do_no_harm_and_it_says_so(tmp_path, user
     assert any("carry no signal" in note for note in summary.notes)
 
 
+@pytest.mark.parametrize("show", [1, 3])
+def test_careless_picks_do_no_harm(tmp_path, show):
+    careless = {"use": "chooser", "judge": {"use": "noisy-user", "flip": 0.5}}
+    assert gain(run_with(tmp_path, careless, "warm_start.examples=32", f"learner.show={show}")) == 0
+
+
 @pytest.mark.parametrize("reward", ["graded", "realistic", "corrector", {"use": "noisy-user", "flip": 0.2}])
 def test_it_learns_more_than_the_papers_learner(tmp_path, reward):
     ours, theirs = (gain(run_with(tmp_path / name, reward, learner=name)) for name in ("likelihood", "online"))
@@ -57,6 +63,18 @@ def test_after_a_drift_it_rehearses_what_the_former_users_approved():
     resumed = resolve("learner", "likelihood").build(Setting(800, recorded=False))
     resumed.load_state_dict(learner.state_dict())
     assert resumed.replay(log[:640], Random(640)) == plans[3]
+
+
+def test_fresh_corrections_bring_back_earlier_ones_and_no_mere_rating():
+    def asked(at):
+        correction = NO_ANSWER if at % 4 == 0 and at < 480 else None
+        return Interaction(str(at), Question(str(at), "Who?", "a"), NO_ANSWER, 1, -1.0, correction=correction)
+
+    learner = resolve("learner", {"use": "likelihood", "error_rate": 0}).build(Setting(800, recorded=False))
+    log = list(map(asked, range(800)))
+    plans = [learner.replay(log[:end], Random(end)) for end in range(160, 801, 160)]
+    assert [len(set(plan)) for plan in plans] == [40, 80, 80, 0, 0]
+    assert {at for plan in plans for at in plan} <= set(range(0, 480, 4))
 
 
 def test_a_stream_of_one_domain_is_not_rehearsed(tmp_path):

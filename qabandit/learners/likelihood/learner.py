@@ -88,11 +88,11 @@ class Likelihood(Learner[LikelihoodOptions]):
         heard = []
         for item in fresh:
             expected, own = self.awaited.pop(item.id, (_from_confidence(item.log_prob), True))
-            if item.correction is not None:
-                overlap = f1(item.answer.text, [item.correction.text] if item.correction.text else [], plain_words)
+            if (highlight := _highlighted(item)) is not None:
+                overlap = f1(item.answer.text, [highlight] if highlight else [], plain_words)
                 expected = [overlap == 1, 0 < overlap < 1, overlap == 0]
             if item.rating is not None:
-                heard.append([*expected, item.rating, own, len(item.answer.text), item.correction is not None])
+                heard.append([*expected, item.rating, own, len(item.answer.text), highlight is not None])
         self.seen += len(fresh)
         self.rated += len(heard)
         self._remember(heard)
@@ -165,6 +165,12 @@ class Likelihood(Learner[LikelihoodOptions]):
         # A checkpoint of format 1 has only the confidence of each rated answer.
         older = [[*_from_confidence(logged), rating, 1, 1, 0] for logged, rating in state.get("recent", ())]
         self._remember(state.get("heard", older))
+
+
+def _highlighted(item: Interaction) -> str | None:
+    """A correction that was not on offer. A pick is one click, as careless as any rating, and needs the same proof."""
+    offered = {answer.text for answer in (item.answer, *item.alternatives)}
+    return None if item.correction is None or item.correction.text in offered else item.correction.text
 
 
 def _from_confidence(log_prob: float | None) -> tuple[float, float, float]:

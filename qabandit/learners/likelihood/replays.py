@@ -1,4 +1,4 @@
-"""What a live run trains on again: ratings that waited for the guard, and those of users who have gone."""
+"""What a live run trains on again: ratings that waited for the guard, those of users who have gone, and labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ BATCHES_BETWEEN_REPLAYS = 10
 DRIFT_AMONG = 800
 # Answers from before a drift to train on again, for each fresh question.
 REHEARSAL = 0.5
+# A pick or a correction is a label, and one step does not use it up. Each fresh one brings back this many.
+LABELS_AGAIN = 2
 
 
 @dataclass
@@ -39,7 +41,13 @@ class Replays:
         if has_drifted(log[self.drifted_at : -gap][-DRIFT_AMONG:], log[-gap:]):
             self.drifted_at = len(log) - gap
         approved = [at for at in _remembered(log[: self.drifted_at], rng) if log[at].rating or log[at].correction]
-        return _remembered(log, rng)[: round(self.options.replay * gap)] + approved[: round(REHEARSAL * gap)]
+        earlier = _remembered(log, rng)
+        labels = [at for at in earlier if log[at].correction]
+        return [
+            *earlier[: round(self.options.replay * gap)],
+            *approved[: round(REHEARSAL * gap)],
+            *labels[: LABELS_AGAIN * sum(at >= len(log) - gap for at in labels)],
+        ]
 
 
 def _remembered(log: Sequence[Interaction], rng: Random) -> list[int]:
