@@ -116,4 +116,10 @@ def test_it_asks_where_a_rating_is_hardest_to_foresee_once_ratings_are_proven():
     spans = SpanDistribution.from_scores([ENCODED] * 2, scores, None)
     sure, unsure = learner_with(signal=1.0).worth_asking(spans)
     assert sure < 0.01 < 0.2 < unsure
-    assert learner_with(signal=0.5).worth_asking(spans) == [0, 0]
+
+
+def test_until_then_it_asks_about_its_surest_and_least_sure_answers():
+    scores = torch.tensor([[0, 0, peak, 0, 0, 0, 0, 0] for peak in (9.0, 2.0, 0.1)]).view(3, 4, 2)
+    spans = SpanDistribution.from_scores([ENCODED] * 3, scores, None)
+    surest, usual, least_sure = learner_with(signal=0.5, stake=0.65).worth_asking(spans)
+    assert usual < 0.1 < 0.2 < min(surest, least_sure)

@@ -59,9 +59,10 @@ class Guard:
             foreseen = own | (lengths > 0)
             self.signal = chance_of_signal(forecasts[foreseen], lengths[foreseen], ratings[foreseen])
             clarity = min(clarity * float(ratings.std()) / CLEAR, 1) ** 2 if len(heard) else 1
+        self.stake = float(expected_ratings(forecasts).sum() + 1) / (len(heard) + 2)
+        """The rating that the model expects."""
         # Real ratings can win what the model lacks, and coin tosses lose what it has: signal - stake is the balance.
-        stake = float(expected_ratings(forecasts).sum() + 1) / (len(heard) + 2)
-        self.trust = (max(self.signal - stake, 0) / (1 - stake)) ** 2 * clarity
+        self.trust = (max(self.signal - self.stake, 0) / (1 - self.stake)) ** 2 * clarity
         """The step that the ratings alone can bear."""
         self.support = max(self.trust, min(float(corrected.sum()) / count / MANY_CORRECTIONS, 1))
         """The same with the corrections."""

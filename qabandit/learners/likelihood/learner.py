@@ -16,7 +16,7 @@ from qabandit.core.spans import IMPOSSIBLE, SpanDistribution, to_device
 from qabandit.learners.likelihood.evidence import beliefs, consensus_loss, evidence_loss, forecast, members, relations
 from qabandit.learners.likelihood.guard import HEARD, Guard
 from qabandit.learners.likelihood.options import LikelihoodOptions
-from qabandit.learners.likelihood.raters import EXACT, OVERLAPS, WRONG, levels
+from qabandit.learners.likelihood.raters import EXACT, OVERLAPS, WRONG, expected_ratings, levels
 from qabandit.learners.likelihood.replays import MEMORY, Replays
 
 # Adam's first steps rest on few gradients, so the linear schedule rises to its peak over this share of the run.
@@ -68,10 +68,11 @@ class Likelihood(Learner[LikelihoodOptions]):
         return by_relation.gather(1, related)
 
     def worth_asking(self, spans: SpanDistribution) -> list[float]:
-        """The information that a rating gives about the best answer. The ratings are first tested on all kinds."""
-        if self.guard.signal < PROVEN:
-            return [0.0] * len(spans)
+        """The information that a rating gives about the best answer. Until ratings are proven, what tests them."""
         expected = forecast(beliefs(spans), relations(spans, [[action] for action in spans.best()]))
+        if self.guard.signal < PROVEN:
+            # A slope shows soonest at its two ends.
+            return list(np.abs(expected_ratings(expected.cpu().numpy()) - self.guard.stake))
         table = to_device(self.guard.table, expected.device, torch.float32)
         entropy = torch.special.entr
         return list((entropy(expected @ table).sum(1) - expected @ entropy(table).sum(1)).tolist())
