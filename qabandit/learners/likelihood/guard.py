@@ -8,6 +8,7 @@ import numpy as np
 from qabandit.learners.likelihood.raters import (
     APART,
     EXACT,
+    OVERLAPS,
     RIGHT,
     WRONG,
     Floats,
@@ -50,6 +51,7 @@ class Guard:
             lower = min(self.table[APART, RIGHT], self.table[EXACT, WRONG])
             self.table = fit_table(forecasts[own], ratings[own], lower)
         self.false_praise, self.false_blame = float(self.table[APART, RIGHT]), float(self.table[EXACT, WRONG])
+        self.leniency = 1 - float(self.table[OVERLAPS, WRONG])
 
         self.signal = 1.0
         """The chance that the ratings are better than coin tosses."""
@@ -75,7 +77,9 @@ class Guard:
         """What little a strong model gets wrong is mostly a matter of taste, and learning from that harms it."""
 
         pinned = np.where(own, right, praise).clip(min=corrected).sum()
-        self.loose_ends = max(1 - float(pinned + 1) / (len(heard) + 1) / ENOUGH_EXACT, 0)
+        unpinned = max(1 - float(pinned + 1) / (len(heard) + 1) / ENOUGH_EXACT, 0)
+        # Users who demand an exact match blame every answer that hedges its ends, and the model never recovers.
+        self.loose_ends = unpinned if self.leniency > 0.5 else 0.0
         """From 0 to 1, as feedback that shows where an answer starts and ends grows rare."""
 
     @property

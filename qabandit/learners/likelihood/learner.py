@@ -16,7 +16,7 @@ from qabandit.core.spans import IMPOSSIBLE, SpanDistribution, to_device
 from qabandit.learners.likelihood.evidence import beliefs, consensus_loss, evidence_loss, forecast, members, relations
 from qabandit.learners.likelihood.guard import HEARD, Guard
 from qabandit.learners.likelihood.options import LikelihoodOptions
-from qabandit.learners.likelihood.raters import EXACT, OVERLAPS, WRONG, expected_ratings, levels
+from qabandit.learners.likelihood.raters import EXACT, expected_ratings, levels
 from qabandit.learners.likelihood.replays import MEMORY, Replays
 
 # Adam's first steps rest on few gradients, so the linear schedule rises to its peak over this share of the run.
@@ -128,7 +128,7 @@ class Likelihood(Learner[LikelihoodOptions]):
             "error_rate": (guard.false_praise + guard.false_blame) / 2,
             "false_praise": guard.false_praise,
             "false_blame": guard.false_blame,
-            "leniency": 1 - guard.table[OVERLAPS, WRONG],
+            "leniency": guard.leniency,
             "signal": guard.signal,
             "guard": guard.step,
             "loose_ends": guard.loose_ends,
