@@ -19,8 +19,8 @@ def distribution(scores, no_answer=None):
     return SpanDistribution.from_scores([ENCODED], scores.view(1, 4, 2), no_answer)
 
 
-def learner_with(**guard):
-    learner = resolve("learner", "likelihood").build(Setting(100, recorded=False))
+def learner_with(recorded=False, **guard):
+    learner = resolve("learner", "likelihood").build(Setting(100, recorded=recorded))
     vars(learner.guard).update({"table": TABLE} | guard)
     return learner
 
@@ -91,6 +91,14 @@ def test_the_model_abstains_when_the_odds_of_no_answer_beat_the_root_of_the_best
     believed = beliefs(spans).log_probs.exp()[0]
     assert (believed[0] / (1 - believed[0]) > (believed[1] / (1 - believed[0])).sqrt()) == (spans.best() == [0])
     assert believed[1:] / (1 - believed[0]) == pytest.approx(distribution(torch.tensor(SCORES)).log_probs.exp()[0, 1:])
+
+
+@pytest.mark.parametrize(
+    ("recorded", "leniency", "hedges"), [(False, 0.9, True), (False, 0.1, False), (True, 0.1, True)]
+)
+def test_a_live_run_hedges_the_ends_of_answers_only_for_lenient_users(recorded, leniency, hedges):
+    plain, loose = (loss_and_gradient(4, 0.5, recorded=recorded, leniency=leniency, loose_ends=at) for at in (0, 1))
+    assert (loose != plain) == hedges
 
 
 def test_the_consensus_term_raises_the_span_with_the_best_expected_f1():

@@ -88,8 +88,3 @@ def test_a_given_error_rate_needs_no_proof():
 def test_lengths_are_held_only_where_exact_answers_are_rare():
     assert guard_of(GRADED).loose_ends == guard_of(GRADED, HOPELESS, corrected=0.3).loose_ends == 0
     assert guard_of(GRADED, HOPELESS).loose_ends > 0.7
-
-
-@pytest.mark.parametrize("user", [EXACT_MATCH, FLIPPING, HARSH])
-def test_lengths_are_not_held_against_users_who_blame_every_overlap(user):
-    assert guard_of(user, HOPELESS).loose_ends == 0

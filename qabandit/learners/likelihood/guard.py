@@ -77,9 +77,7 @@ class Guard:
         """What little a strong model gets wrong is mostly a matter of taste, and learning from that harms it."""
 
         pinned = np.where(own, right, praise).clip(min=corrected).sum()
-        unpinned = max(1 - float(pinned + 1) / (len(heard) + 1) / ENOUGH_EXACT, 0)
-        # Users who demand an exact match blame every answer that hedges its ends, and the model never recovers.
-        self.loose_ends = unpinned if self.leniency > 0.5 else 0.0
+        self.loose_ends = max(1 - float(pinned + 1) / (len(heard) + 1) / ENOUGH_EXACT, 0)
         """From 0 to 1, as feedback that shows where an answer starts and ends grows rare."""
 
     @property

@@ -40,6 +40,11 @@ class Likelihood(Learner[LikelihoodOptions]):
         self.guard = Guard(self.heard, options.error_rate)
         self.replays = Replays(options, setting.interactions, began=0 if self.guard.step else None)
 
+    @property
+    def loose_ends(self) -> float:
+        """Users who demand an exact match blame every answer that hedges its ends, so a live run would starve."""
+        return 0.0 if self.learns_live and self.guard.leniency <= 0.5 else self.guard.loose_ends
+
     def loss(self, batch: Rated) -> Tensor:
         """-log sum_g p(g) L(g), where L(g) is the chance of this feedback if g is right, plus the consensus term."""
         spans, guard = beliefs(batch.spans), self.guard
@@ -47,9 +52,9 @@ class Likelihood(Learner[LikelihoodOptions]):
         corrected = highlighted.any(1)
         log_likelihood = self._of_rating(batch, spans).where(~corrected[:, None], IMPOSSIBLE * ~highlighted)
         loss = evidence_loss(spans.log_probs, log_likelihood)
-        if guard.loose_ends:
+        if self.loose_ends:
             posterior = (spans.log_probs.detach() + log_likelihood).softmax(1)
-            loss = loss + CONSENSUS_WEIGHT * guard.loose_ends * consensus_loss(spans, posterior)
+            loss = loss + CONSENSUS_WEIGHT * self.loose_ends * consensus_loss(spans, posterior)
         # Corrections can make a step larger than the ratings have earned.
         return loss.where(corrected, loss * (guard.trust / guard.support if guard.support else 1))
 
@@ -131,7 +136,7 @@ class Likelihood(Learner[LikelihoodOptions]):
             "leniency": guard.leniency,
             "signal": guard.signal,
             "guard": guard.step,
-            "loose_ends": guard.loose_ends,
+            "loose_ends": self.loose_ends,
             "drifted_at": self.replays.drifted_at,
         }
 
