@@ -92,6 +92,8 @@ class Learner[OptionsT: LearnerOptions](Stateful, ABC):
     """The peak rate of any `nn.Module` or `nn.Parameter` among its attributes. Those are trained and checkpointed."""
     learns_live: bool = True
     """Take a step on each fresh batch. If False, all learning comes from `replay`."""
+    may_start_over: bool = False
+    """Keep a copy of the starting weights, for `starts_over`."""
     negligible: float = 0.0
     """A backbone may leave out of its backward pass the tokens whose gradient is smaller than this. 0 is exact."""
 
@@ -126,6 +128,10 @@ class Learner[OptionsT: LearnerOptions](Stateful, ABC):
     def replay(self, log: Sequence[Interaction], rng: Random) -> Sequence[int]:
         """The positions in the log to train on again, in order. The engine cuts them into batches."""
         return ()
+
+    def starts_over(self) -> bool:
+        """Asked after each `replay`. True puts the starting weights back, and the replay trains from those."""
+        return False
 
     def step_size(self, progress: float, replaying: bool) -> float:
         """The share of the learning rate to use, `progress` of the way through the stream or through a replay."""

@@ -142,6 +142,9 @@ class Loop(Stateful):
         if self.clock in self.replay_times:
             rng = generator(self.seed, "replay", self.clock - self.delay)
             self.queue, self.replayed = list(self.learner.replay(self.log[: self.heard], rng)), 0
+            if self.learner.starts_over():
+                self.trainer.start_over()
+                self.updates += 1
 
     def state_dict(self) -> dict[str, Any]:
         """All but the weights and the log, which the run keeps."""

@@ -74,10 +74,19 @@ class Optimiser:
             group["lr"] = learning_rate * multiple
         self.adamw.step()
         self.adamw.zero_grad()
+        self._publish()
+        return float(value)
+
+    def start_from(self, weights: Sequence[Tensor]) -> None:
+        """Go back to earlier `masters`, and forget the gradients since."""
+        _copy([weight.to(master.device) for weight, master in zip(weights, self.masters, strict=True)], self.masters)
+        self.adamw.state.clear()
+        self._publish()
+
+    def _publish(self) -> None:
         # The fused step does not mark the weights as changed, and a backbone may keep copies laid out for speed.
         torch.autograd.graph.increment_version(self.masters)
         _copy(self.masters, self.working)
-        return float(value)
 
 
 def load_weights(backbone: Backbone[Any], weights: dict[str, Tensor]) -> None:

@@ -46,6 +46,8 @@ class Trainer(Stateful):
         self.own = own_tensors(learner, next(backbone.module.parameters()).device)
         self.optimiser = Optimiser(backbone, learner.options)
         self.optimiser.include(list(self.own.values()), learner.own_learning_rate / learner.options.learning_rate)
+        kept = self.optimiser.masters if learner.may_start_over else []
+        self.first_weights = [weight.detach().to("cpu", copy=True) for weight in kept]
         self.begin(0, 0)
 
     def begin(self, interactions: int, step_size: float) -> None:
@@ -80,6 +82,10 @@ class Trainer(Stateful):
             return {}
         rate = self.learner.options.learning_rate * self.step_size
         return {"loss": self.optimiser.step(torch.stack(self.losses).sum(), rate), "learning_rate": rate}
+
+    def start_over(self) -> None:
+        if self.first_weights:
+            self.optimiser.start_from(self.first_weights)
 
     def _worth_reusing(self, heard: Sequence[Interaction]) -> bool:
         """A backward pass costs two forward passes, so where many are silent it is quicker to read the rest again."""
@@ -122,11 +128,13 @@ class Trainer(Stateful):
         return {
             "optimiser": self.optimiser.adamw.state_dict(),
             "starting": self.starting.module.state_dict() if self.starting else None,
+            "first": self.first_weights,
             "own": {name: tensor.detach() for name, tensor in self.own.items()},
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.optimiser.load_state_dict(state["optimiser"])
+        self.first_weights = state.get("first", [])
         if self.starting:
             load_weights(self.starting, state["starting"])
         for name, saved in state["own"].items():

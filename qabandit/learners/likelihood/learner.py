@@ -32,6 +32,7 @@ class Likelihood(Learner[LikelihoodOptions]):
     def __init__(self, options: LikelihoodOptions, setting: Setting) -> None:
         super().__init__(options, setting)
         self.learns_live = not setting.recorded if options.live is None else options.live
+        self.may_start_over = self.learns_live
         self.negligible = options.negligible
         self.seen = self.rated = 0
         self.awaited: dict[str, tuple[Sequence[float], bool]] = {}
@@ -109,7 +110,7 @@ class Likelihood(Learner[LikelihoodOptions]):
             self.guard = Guard(self.heard, self.options.error_rate)
 
     def step_size(self, progress: float, replaying: bool) -> float:
-        size = self.guard.step
+        size = self.guard.step / (2 if self.replays.started_over_at else 1)
         if self.learns_live and self.rated:
             # The ratings that waited are learned at the rates that they would have had.
             catching_up = replaying and self.seen == self.replays.began
@@ -127,6 +128,9 @@ class Likelihood(Learner[LikelihoodOptions]):
             return self.replays.plan(log, self.guard.step > 0, rng)
         return epochs_over(log, self.options.epochs, rng)
 
+    def starts_over(self) -> bool:
+        return self.replays.started_over_at == self.seen > 0
+
     def metrics(self) -> dict[str, float]:
         guard = self.guard
         return {
@@ -138,9 +142,16 @@ class Likelihood(Learner[LikelihoodOptions]):
             "guard": guard.step,
             "loose_ends": self.loose_ends,
             "drifted_at": self.replays.drifted_at,
+            "started_over_at": self.replays.started_over_at,
         }
 
     def notes(self) -> list[str]:
+        if at := self.replays.started_over_at:
+            fell = f"After {at:,} questions the ratings had fallen below the starting model's"
+            return [f"{fell}, so the learner went back to that model and halved its steps.", *self._notes_on_steps()]
+        return self._notes_on_steps()
+
+    def _notes_on_steps(self) -> list[str]:
         guard = self.guard
         if not self.seen:
             return []
@@ -161,12 +172,17 @@ class Likelihood(Learner[LikelihoodOptions]):
         return []
 
     def state_dict(self) -> dict[str, Any]:
-        counts = {"tallies": (self.seen, self.rated), "replays": (self.replays.began, self.replays.drifted_at)}
+        counts: dict[str, Any] = {
+            "tallies": (self.seen, self.rated),
+            "replays": (self.replays.began, self.replays.drifted_at),
+        }
+        counts["started_over_at"] = self.replays.started_over_at
         return counts | {"heard": self.heard.tolist(), "awaited": dict(self.awaited)}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.seen, self.rated, *_ = state["tallies"]
         self.replays.began, self.replays.drifted_at = state.get("replays", (0, 0))
+        self.replays.started_over_at = state.get("started_over_at", 0)
         self.awaited, self.heard = dict(state.get("awaited", {})), self.heard[:0]
         # A checkpoint of format 1 has only the confidence of each rated answer.
         older = [[*_from_confidence(logged), rating, 1, 1, 0] for logged, rating in state.get("recent", ())]

@@ -1,4 +1,7 @@
-"""What a live run trains on again: ratings that waited for the guard, those of users who have gone, and labels."""
+"""What a live run trains on again: ratings that waited for the guard, those of users who have gone, and labels.
+
+If it has harmed the model, it starts over on all of them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,6 +9,7 @@ from random import Random
 
 from qabandit.core.learner import epochs_over
 from qabandit.core.records import Interaction
+from qabandit.learners.likelihood.decline import has_declined
 from qabandit.learners.likelihood.drift import has_drifted
 from qabandit.learners.likelihood.options import LikelihoodOptions
 
@@ -27,6 +31,7 @@ class Replays:
     began: int | None
     """The length of the log when the guard first allowed a step."""
     drifted_at: int = 0
+    started_over_at: int = 0
 
     def plan(self, log: Sequence[Interaction], may_step: bool, rng: Random) -> list[int]:
         """The positions to train on after this batch."""
@@ -40,6 +45,9 @@ class Replays:
             return []
         if has_drifted(log[self.drifted_at : -gap][-DRIFT_AMONG:], log[-gap:]):
             self.drifted_at = len(log) - gap
+        if self._may_start_over(log) and has_declined([item.rating for item in log if item.rating is not None]):
+            self.began = self.started_over_at = len(log)
+            return _remembered(log, rng)
         approved = [at for at in _remembered(log[: self.drifted_at], rng) if log[at].rating or log[at].correction]
         earlier = _remembered(log, rng)
         labels = [at for at in earlier if log[at].correction]
@@ -48,6 +56,10 @@ class Replays:
             *approved[: round(REHEARSAL * gap)],
             *labels[: LABELS_AGAIN * sum(at >= len(log) - gap for at in labels)],
         ]
+
+    def _may_start_over(self, log: Sequence[Interaction]) -> bool:
+        """Once, while no rating would be lost by it, and unless other questions explain the fall."""
+        return not (self.started_over_at or self.drifted_at) and len(log) <= MEMORY and self.options.ask == 1
 
 
 def _remembered(log: Sequence[Interaction], rng: Random) -> list[int]:
