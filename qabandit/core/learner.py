@@ -92,8 +92,6 @@ class Learner[OptionsT: LearnerOptions](Stateful, ABC):
     """The peak rate of any `nn.Module` or `nn.Parameter` among its attributes. Those are trained and checkpointed."""
     learns_live: bool = True
     """Take a step on each fresh batch. If False, all learning comes from `replay`."""
-    may_start_over: bool = False
-    """Keep a copy of the starting weights, for `starts_over`."""
     negligible: float = 0.0
     """A backbone may leave out of its backward pass the tokens whose gradient is smaller than this. 0 is exact."""
 
@@ -128,6 +126,10 @@ class Learner[OptionsT: LearnerOptions](Stateful, ABC):
     def replay(self, log: Sequence[Interaction], rng: Random) -> Sequence[int]:
         """The positions in the log to train on again, in order. The engine cuts them into batches."""
         return ()
+
+    def may_start_over(self) -> bool:
+        """A copy of the starting weights is kept until this is first False. It is asked again after each `replay`."""
+        return False
 
     def starts_over(self) -> bool:
         """Asked after each `replay`. True puts the starting weights back, and the replay trains from those."""

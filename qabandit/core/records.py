@@ -105,6 +105,12 @@ class Interaction:
         if self.correction is not None and self.rating is None:
             object.__setattr__(self, "rating", float(self.correction.text == self.answer.text))
 
+    @property
+    def is_pick(self) -> bool:
+        """The correction reads as one of the answers shown, so it may have cost no more than a click."""
+        offered = {answer.text for answer in (self.answer, *self.alternatives)}
+        return self.correction is not None and self.correction.text in offered
+
     def to_row(self) -> dict[str, Any]:
         """A line of `interactions.jsonl`."""
         row = {

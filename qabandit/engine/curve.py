@@ -52,7 +52,7 @@ class Curve(Stateful):
 def effort(loop: Loop) -> dict[str, int]:
     """What users were asked to do so far, and what they did."""
     corrected = [item for item in loop.log if item.correction is not None]
-    picks = sum(item.correction in (item.answer, *item.alternatives) for item in corrected)
+    picks = sum(item.is_pick for item in corrected)
     return {
         "asked": loop.asked,
         "answers_read": loop.asked + sum(len(item.alternatives) for item in loop.log),

@@ -145,6 +145,8 @@ class Loop(Stateful):
             if self.learner.starts_over():
                 self.trainer.start_over()
                 self.updates += 1
+            if not self.learner.may_start_over():
+                self.trainer.first_weights.clear()
 
     def state_dict(self) -> dict[str, Any]:
         """All but the weights and the log, which the run keeps."""

@@ -46,7 +46,7 @@ class Trainer(Stateful):
         self.own = own_tensors(learner, next(backbone.module.parameters()).device)
         self.optimiser = Optimiser(backbone, learner.options)
         self.optimiser.include(list(self.own.values()), learner.own_learning_rate / learner.options.learning_rate)
-        kept = self.optimiser.masters if learner.may_start_over else []
+        kept = self.optimiser.masters if learner.may_start_over() else []
         self.first_weights = [weight.detach().to("cpu", copy=True) for weight in kept]
         self.begin(0, 0)
 

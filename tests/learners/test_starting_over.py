@@ -84,6 +84,29 @@ def test_it_goes_back_to_the_warm_start_and_says_so(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("declining")
+@pytest.mark.parametrize(("ask", "expected"), [(1, [True] * 19 + [False]), (0.5, [False] * 20)])
+def test_the_starting_weights_are_kept_only_while_they_can_be_used(tmp_path, monkeypatch, ask, expected):
+    kept, step = [], Loop.step
+
+    def watched(loop):
+        record = step(loop)
+        if record.fresh:
+            kept.append(bool(loop.trainer.first_weights))
+        return record
+
+    monkeypatch.setattr(Loop, "step", watched)
+    run_small(tmp_path, f"learner.ask={ask}", **RUN)
+    assert kept == expected + [False] * 5
+
+
+def test_a_checkpoint_of_format_1_has_no_weights_to_go_back_to():
+    learner = resolve("learner", "likelihood").build(Setting(9999, recorded=False))
+    assert learner.may_start_over()
+    learner.load_state_dict({"recent": [], "tallies": (0, 0, 0.0, None)})
+    assert not learner.may_start_over()
+
+
+@pytest.mark.usefixtures("declining")
 @pytest.mark.parametrize("steps", [10, 25])
 def test_a_resumed_run_starts_over_from_the_same_weights(tmp_path, monkeypatch, steps):
     qabandit.run(RUN, out=tmp_path / "whole")

@@ -32,14 +32,15 @@ class Likelihood(Learner[LikelihoodOptions]):
     def __init__(self, options: LikelihoodOptions, setting: Setting) -> None:
         super().__init__(options, setting)
         self.learns_live = not setting.recorded if options.live is None else options.live
-        self.may_start_over = self.learns_live
         self.negligible = options.negligible
         self.seen = self.rated = 0
         self.awaited: dict[str, tuple[Sequence[float], bool]] = {}
         """For each answer whose feedback has yet to come: its forecast, and whether it was this model's choice."""
         self.heard = np.empty((0, HEARD))
         self.guard = Guard(self.heard, options.error_rate)
-        self.replays = Replays(options, setting.interactions, began=0 if self.guard.step else None)
+        # Under `ask`, the ratings also fall when harder questions are chosen.
+        may_start_over = self.learns_live and options.ask == 1
+        self.replays = Replays(options, setting.interactions, 0 if self.guard.step else None, may_start_over)
 
     @property
     def loose_ends(self) -> float:
@@ -128,6 +129,9 @@ class Likelihood(Learner[LikelihoodOptions]):
             return self.replays.plan(log, self.guard.step > 0, rng)
         return epochs_over(log, self.options.epochs, rng)
 
+    def may_start_over(self) -> bool:
+        return self.replays.may_start_over
+
     def starts_over(self) -> bool:
         return self.replays.started_over_at == self.seen > 0
 
@@ -172,27 +176,28 @@ class Likelihood(Learner[LikelihoodOptions]):
         return []
 
     def state_dict(self) -> dict[str, Any]:
-        counts: dict[str, Any] = {
+        return {
             "tallies": (self.seen, self.rated),
             "replays": (self.replays.began, self.replays.drifted_at),
+            "starting_over": (self.replays.may_start_over, self.replays.started_over_at),
+            "heard": self.heard.tolist(),
+            "awaited": dict(self.awaited),
         }
-        counts["started_over_at"] = self.replays.started_over_at
-        return counts | {"heard": self.heard.tolist(), "awaited": dict(self.awaited)}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.seen, self.rated, *_ = state["tallies"]
         self.replays.began, self.replays.drifted_at = state.get("replays", (0, 0))
-        self.replays.started_over_at = state.get("started_over_at", 0)
+        # A checkpoint of format 1 has no starting weights to go back to.
+        self.replays.may_start_over, self.replays.started_over_at = state.get("starting_over", (False, 0))
         self.awaited, self.heard = dict(state.get("awaited", {})), self.heard[:0]
-        # A checkpoint of format 1 has only the confidence of each rated answer.
+        # It has only the confidence of each rated answer.
         older = [[*_from_confidence(logged), rating, 1, 1, 0] for logged, rating in state.get("recent", ())]
         self._remember(state.get("heard", older))
 
 
 def _highlighted(item: Interaction) -> str | None:
     """A correction that was not on offer. A pick is one click, as careless as any rating, and needs the same proof."""
-    offered = {answer.text for answer in (item.answer, *item.alternatives)}
-    return None if item.correction is None or item.correction.text in offered else item.correction.text
+    return None if item.correction is None or item.is_pick else item.correction.text
 
 
 def _from_confidence(log_prob: float | None) -> tuple[float, float, float]:

@@ -30,6 +30,7 @@ class Replays:
     total: int
     began: int | None
     """The length of the log when the guard first allowed a step."""
+    may_start_over: bool
     drifted_at: int = 0
     started_over_at: int = 0
 
@@ -45,8 +46,11 @@ class Replays:
             return []
         if has_drifted(log[self.drifted_at : -gap][-DRIFT_AMONG:], log[-gap:]):
             self.drifted_at = len(log) - gap
-        if self._may_start_over(log) and has_declined([item.rating for item in log if item.rating is not None]):
+        if self.drifted_at or len(log) > MEMORY:
+            self.may_start_over = False  # Other questions may explain a fall, or ratings would be lost.
+        if self.may_start_over and has_declined([item.rating for item in log if item.rating is not None]):
             self.began = self.started_over_at = len(log)
+            self.may_start_over = False
             return _remembered(log, rng)
         approved = [at for at in _remembered(log[: self.drifted_at], rng) if log[at].rating or log[at].correction]
         earlier = _remembered(log, rng)
@@ -56,10 +60,6 @@ class Replays:
             *approved[: round(REHEARSAL * gap)],
             *labels[: LABELS_AGAIN * sum(at >= len(log) - gap for at in labels)],
         ]
-
-    def _may_start_over(self, log: Sequence[Interaction]) -> bool:
-        """Once, while no rating would be lost by it, and unless other questions explain the fall."""
-        return not (self.started_over_at or self.drifted_at) and len(log) <= MEMORY and self.options.ask == 1
 
 
 def _remembered(log: Sequence[Interaction], rng: Random) -> list[int]:
